@@ -1,0 +1,5 @@
+"""Commands that run a local control plane."""
+
+import typer
+
+app = typer.Typer()

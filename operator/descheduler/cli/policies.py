@@ -1,0 +1,5 @@
+"""Commands that read policies offline."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that show what would happen, and never write to a cluster."""
+
+import typer
+
+app = typer.Typer()

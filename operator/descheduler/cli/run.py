@@ -1,0 +1,5 @@
+"""Commands that evict: the operator, and upstream's command line."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Nodes, pods, selectors, quantities and the immutable snapshot."""

@@ -1,0 +1,1 @@
+"""kopf handlers, per-policy timers, status, metrics and health."""

@@ -1,0 +1,1 @@
+"""Carries out a Plan: pacing, re-checking, following replacements and backing off."""

@@ -1,0 +1,1 @@
+"""Runs profiles against the simulation under every limit, and returns a Plan."""

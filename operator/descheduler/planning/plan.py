@@ -1,0 +1,98 @@
+"""The Plan, which every command, the status and the metrics render, and what a run feeds back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from descheduler.cluster.pods import Key, Pod
+from descheduler.cluster.snapshot import Snapshot, Workload
+from descheduler.cluster.usage import Usage, UsageQuery
+from descheduler.plugins.reasons import Objection
+
+
+class Intent(StrEnum):
+    MOVE = "move"  # the replacement must land somewhere better
+    RESTART = "restart"  # it must land somewhere, its own node included
+    CLEANUP = "cleanup"  # a finished or unscheduled pod needs no destination
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One strategy of one profile. Names may repeat, so the index tells steps apart."""
+
+    index: int
+    profile: str
+    strategy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    pod: Pod
+    workload: Workload
+    step: Step
+    intent: Intent
+    why: str
+    landing: str = ""  # the likeliest node; "" for a cleanup, or where checks are switched off
+    winners: Collection[str] = ()  # every node that the scheduler may plausibly pick
+    acceptable: Collection[str] = ()  # every node where landing serves the goal
+    gain: str = ""  # what the move achieves, such as "n1 cpu 70% -> 45%"
+    wave: int = 0  # moves of one wave fit every budget together; the next waits for them
+    group: int | None = None  # moves of one group are worthless unless all are made
+    presumed: str = ""  # the scheduler scoring that the strategy presumed, if the policy names none
+    steer: frozenset[str] = frozenset()  # the nodes that must carry the steering taint meanwhile
+    replace_first: bool = False
+    # Measured load that goes with the pod, in fractions of the source node's allocatable.
+    load: Mapping[UsageQuery, Mapping[str, float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    pod: Pod
+    step: Step
+    why: str  # why the strategy selected the pod
+    objection: Objection
+
+
+@dataclass(frozen=True, slots=True)
+class StepReport:
+    step: Step
+    idle: str = ""  # why it selected nothing, such as "no node is under cpu 20%; the lowest is ..."
+    notices: tuple[str, ...] = ()
+    error: str = ""  # the plugin raised, and the step's moves were dropped
+
+
+@dataclass(frozen=True, slots=True)
+class NodeLoad:
+    """Requests as percentages of allocatable, for cpu, memory and pods."""
+
+    node: str
+    zone: str
+    before: Mapping[str, float]
+    after: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    time: float
+    moves: tuple[Move, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    steps: tuple[StepReport, ...] = ()
+    loads: Sequence[NodeLoad] = ()  # every node; each entry is worked out when it is read
+    summary: str = ""  # one sentence: what will happen, or why nothing will
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What the planner cannot see in a snapshot: this run so far, and other runs under way."""
+
+    first: Snapshot | None = None  # as the run began; a pod that is not in it is left alone
+    evicted: Sequence[Move] = ()  # by this run; they count against its limits
+    in_flight: Sequence[Move] = ()  # by any run, until the replacement is Ready
+    unplaced: Sequence[Move] = ()  # those in flight whose replacement does not exist yet
+    backoffs: Mapping[Workload, float] = field(default_factory=dict)  # left alone until this time
+    failed: Mapping[str, Objection] = field(default_factory=dict)  # by pod UID; not tried again
+    halted: Mapping[int, str] = field(default_factory=dict)  # step indexes to skip, and why
+    own_pod: Key | None = None
+
+
+Measurements = Mapping[UsageQuery, Usage]

@@ -1,0 +1,50 @@
+"""A validated policy, in the form that the planner runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from descheduler.cluster.selectors import EVERYTHING, Selector
+from descheduler.cluster.usage import UsageQuery
+from descheduler.plugins.contract import Evictor, Strategy
+from descheduler.scheduling.profiles import Allocation, SchedulerProfile
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    strategies: tuple[Strategy[Any], ...]  # in the order of the `enabled` lists
+    # The evictors at each extension point. Unless disabled, DefaultEvictor is at the first three.
+    filter: tuple[Evictor[Any], ...] = ()
+    pre_eviction_filter: tuple[Evictor[Any], ...] = ()
+    sort: tuple[Evictor[Any], ...] = ()
+    pre_eviction_sort: tuple[Evictor[Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most evictions in one run; None is no limit."""
+
+    total: int | None = None
+    per_node: int | None = None
+    per_namespace: int | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    profiles: tuple[Profile, ...] = ()
+    nodes: Selector = EVERYTHING
+    limits: Limits = field(default_factory=Limits)
+    schedulers: Mapping[str, SchedulerProfile] = field(default_factory=dict)  # by schedulerName
+    max_unavailable: int | str = "10%"  # of a workload at a time; never less than one pod
+    grace_seconds: int | None = None
+    steering: bool = False
+    replace_first: bool = False
+
+    @property
+    def usage_queries(self) -> frozenset[UsageQuery]:
+        """What must be measured before planning."""
+        scorings = (profile.scoring for profile in self.schedulers.values())
+        wanted = {s.usage for s in scorings if not isinstance(s, Allocation)}
+        strategies = (s for profile in self.profiles for s in profile.strategies)
+        return frozenset(wanted | {s.usage_query for s in strategies if s.usage_query})

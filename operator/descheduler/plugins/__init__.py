@@ -1,0 +1,1 @@
+"""The plugin contract and registry, DefaultEvictor and the strategies."""

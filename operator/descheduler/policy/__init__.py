@@ -1,0 +1,1 @@
+"""The policy document, upstream's formats and the generated CRD."""

@@ -1,0 +1,1 @@
+"""kube-scheduler's filters and scores, and a simulation with apply and undo."""

@@ -1,0 +1,69 @@
+"""How a scheduler is configured, and which of its filters a policy wants checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from descheduler.cluster.usage import UsageQuery
+
+DEFAULT_SCHEDULER = "default-scheduler"
+
+
+class Check(StrEnum):
+    SELECTOR = "nodeSelector"
+    AFFINITY = "affinity"
+    TAINTS = "tolerateTaints"
+    RESOURCES = "requests"
+    SCHEDULABLE = "schedulable"
+    POD_AFFINITY = "podAffinity"
+    SPREAD = "topologySpread"
+    PORTS = "hostPorts"
+    VOLUMES = "volumes"
+    RESOURCE_CLAIMS = "resourceClaims"
+
+
+EVERY_CHECK = frozenset(Check)
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """The scoring strategy of the NodeResourcesFit plugin."""
+
+    type: Literal["LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"] = "LeastAllocated"
+    resources: tuple[tuple[str, int], ...] = (("cpu", 1), ("memory", 1))  # name and weight
+    shape: tuple[tuple[int, int], ...] = ()  # utilization from 0 to 100, and score from 0 to 10
+
+
+@dataclass(frozen=True)
+class TargetLoad:
+    """Trimaran's TargetLoadPacking. It replaces both scores that go by requests."""
+
+    usage: UsageQuery
+    target: int = 40
+    default_millicores: int = 1000
+    multiplier: float = 1.5
+
+
+@dataclass(frozen=True)
+class LoadRisk:
+    """Trimaran's LoadVariationRiskBalancing. It replaces both scores that go by requests."""
+
+    usage: UsageQuery
+    margin: float = 1.0
+    sensitivity: float = 1.0
+
+
+Scoring = Allocation | TargetLoad | LoadRisk
+
+
+@dataclass(frozen=True)
+class SchedulerProfile:
+    scoring: Scoring = Allocation()  # noqa: RUF009 - frozen
+    percentage_of_nodes_to_score: int = 0  # 0 is the scheduler's adaptive default
+
+
+KNOWN_SCHEDULERS: Mapping[str, SchedulerProfile] = {
+    DEFAULT_SCHEDULER: SchedulerProfile(),
+    "gke.io/optimize-utilization-scheduler": SchedulerProfile(Allocation("MostAllocated")),
+}
