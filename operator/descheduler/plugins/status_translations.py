@@ -1,0 +1,118 @@
+"""Upstream's three strategies for age, failure and restarts, each a spelling of PodStatusPhase."""
+
+import json
+from typing import Literal, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from descheduler.plugins.args import Count, Mistake, Name, ScopedArgs
+from descheduler.plugins.contract import Strategy
+from descheduler.plugins.pod_status import ExitCode, PodStatusPhaseArgs, StatusArgs
+
+# An old pod should not go on its first moment in a bad state.
+_SETTLING_SECONDS = 300
+
+State = Literal[
+    "Running", "Pending", "Succeeded", "Failed", "Unknown",
+    "NodeAffinity", "NodeLost", "Shutdown", "UnexpectedAdmissionError",
+    "PodInitializing", "ContainerCreating", "ImagePullBackOff", "CrashLoopBackOff",
+    "CreateContainerConfigError", "ErrImagePull", "CreateContainerError", "InvalidImageName",
+    "OOMKilled", "Error", "Completed", "DeadlineExceeded", "Evicted", "ContainerCannotRun",
+    "StartError",
+]  # fmt: skip
+
+
+class OldArgs(ScopedArgs):
+    def translated(self) -> PodStatusPhaseArgs:
+        raise NotImplementedError
+
+    def _with(self, **renamed: object) -> PodStatusPhaseArgs:
+        """The arguments that kept their names, and those given."""
+        same = self.model_dump(by_alias=True, include=set(PodStatusPhaseArgs.model_fields))
+        return PodStatusPhaseArgs.model_validate(same | renamed)
+
+
+class PodLifeTimeArgs(OldArgs, StatusArgs):
+    max_pod_life_time_seconds: Count | None = Field(None, description="The pod is older than this.")
+    states: list[State] = Field(
+        [], description="One of these is the pod's phase, its reason or a container's reason."
+    )
+
+    @model_validator(mode="after")
+    def _has_criterion(self) -> Self:
+        listed = self.states or self.conditions or self.exit_codes
+        if self.max_pod_life_time_seconds is None and not listed:
+            fix = "set maxPodLifeTimeSeconds, states, conditions or exitCodes"
+            raise Mistake("with no criterion it would evict every pod", fix)
+        return self
+
+    def translated(self) -> PodStatusPhaseArgs:
+        age = self.max_pod_life_time_seconds
+        settling = min(age, _SETTLING_SECONDS) if age and (self.states or self.exit_codes) else 0
+        return self._with(maxLifetimeSeconds=age, minStateSeconds=settling)
+
+
+class RemoveFailedPodsArgs(OldArgs):
+    min_pod_lifetime_seconds: Count = Field(3600, description="The pod is at least this old.")
+    reasons: list[Name] = Field(
+        [], description="One of these is the pod's reason or a container's reason."
+    )
+    exit_codes: list[ExitCode] = Field(
+        [], description="A container is terminated with one of these codes."
+    )
+    including_init_containers: bool = Field(False, description="Look at init containers too.")
+    exclude_owner_kinds: list[Name] = Field(
+        [], description="No pods with an owner, or top owner, of one of these kinds."
+    )
+
+    def translated(self) -> PodStatusPhaseArgs:
+        age = self.min_pod_lifetime_seconds
+        return self._with(
+            podStatuses=["Failed"],
+            states=self.reasons,
+            maxLifetimeSeconds=age - 1 if age else None,
+            ownerKinds={"exclude": self.exclude_owner_kinds},
+        )
+
+
+class TooManyRestartsArgs(OldArgs):
+    pod_restart_threshold: int = Field(
+        ge=1, lt=2**31, description="The pod's containers have restarted at least this often."
+    )
+    including_init_containers: bool = Field(False, description="Count init containers too.")
+    states: list[Literal["Running", "CrashLoopBackOff"]] = Field(
+        [], description="One of these is the pod's phase or a container's waiting reason."
+    )
+
+    def translated(self) -> PodStatusPhaseArgs:
+        return self._with(maxRestarts=self.pod_restart_threshold - 1)
+
+
+A = TypeVar("A", bound=OldArgs)
+
+
+class Translation(Strategy[A]):
+    phase = "deschedule"
+
+    def notices(self) -> list[str]:
+        args = self.args.translated().model_dump(by_alias=True, exclude_defaults=True)
+        written = {key: value for key, value in args.items() if value != {}}
+        return [f"{self.name} runs as PodStatusPhase with args {json.dumps(written)}"]
+
+
+class PodLifeTime(Translation[PodLifeTimeArgs]):
+    """Evicts pods by age and state. Every criterion that is given must hold."""
+
+    Args = PodLifeTimeArgs
+
+
+class RemoveFailedPods(Translation[RemoveFailedPodsArgs]):
+    """Removes pods in phase Failed."""
+
+    Args = RemoveFailedPodsArgs
+
+
+class RemovePodsHavingTooManyRestarts(Translation[TooManyRestartsArgs]):
+    """Evicts live pods that have restarted too often, the last time within a day."""
+
+    Args = TooManyRestartsArgs
