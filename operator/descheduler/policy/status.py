@@ -13,7 +13,9 @@ from descheduler.plugins.args import Model
 
 
 class Stored(Model):
-    model_config = ConfigDict(extra="ignore", validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(
+        extra="ignore", strict=False, validate_by_name=True, serialize_by_alias=True
+    )
 
 
 class Condition(Stored):
