@@ -278,24 +278,22 @@ def bound_volume(
     """A PersistentVolume, reachable only from `zone` if one is given, and the claim bound to it."""
     size = {"storage": "1Gi"}
     common = {"storageClassName": "", "accessModes": [access]}
-    volume: Manifest = {
+    bound = manifest(
+        "PersistentVolumeClaim",
+        name,
+        namespace,
+        metadata={"annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
+        spec=common | {"volumeName": name, "resources": {"requests": size}},
+        status={"phase": "Bound"},
+    )
+    spec: Manifest = common | {
         "capacity": size,
-        "claimRef": {"namespace": namespace, "name": name},
+        "claimRef": {key: bound["metadata"][key] for key in ("namespace", "name", "uid")},
         "csi": {"driver": driver, "volumeHandle": name},
     }
     if zone:
-        volume["nodeAffinity"] = {"required": {"nodeSelectorTerms": [_term(ZONE, [zone])]}}
-    return [
-        manifest("PersistentVolume", name, spec=common | volume, status={"phase": "Bound"}),
-        manifest(
-            "PersistentVolumeClaim",
-            name,
-            namespace,
-            metadata={"annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
-            spec=common | {"volumeName": name, "resources": {"requests": size}},
-            status={"phase": "Bound"},
-        ),
-    ]
+        spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [_term(ZONE, [zone])]}}
+    return [manifest("PersistentVolume", name, spec=spec, status={"phase": "Bound"}), bound]
 
 
 def claim(name: str) -> Manifest:

@@ -1,0 +1,160 @@
+"""Real etcd, kube-apiserver, kube-scheduler and kube-controller-manager, on loopback."""
+
+import json
+import secrets
+import ssl
+import time
+from collections.abc import Iterable
+from http.client import HTTPException, HTTPSConnection
+from pathlib import Path
+
+from descheduler.errors import UserError
+from descheduler.sandbox.certificate import write_key_pair
+from descheduler.sandbox.install import program
+from descheduler.sandbox.objects import Manifest
+from descheduler.sandbox.processes import Child, Processes, free_port
+
+API_SERVER, SCHEDULER, CONTROLLERS = "kube-apiserver", "kube-scheduler", "kube-controller-manager"
+ETCD_SOCKET = "etcd:0"  # etcd wants a socket's name to look like a host and port
+
+# The node lifecycle controller is left out, so nodes stay Ready without heartbeats.
+_CONTROLLERS = (
+    "clusterrole-aggregation",
+    "cronjob",
+    "daemonset",
+    "deployment",
+    "disruption",
+    "job",
+    "persistentvolume-binder",
+    "pv-protection",
+    "pvc-protection",
+    "replicaset",
+    "replicationcontroller",
+    "statefulset",
+)
+_START_TIMEOUT = 120
+
+
+class ControlPlane(Processes):
+    """Each `start_` method also restarts its server."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.certificate, self.key = self.directory / "tls.crt", self.directory / "tls.key"
+        write_key_pair(self.certificate, self.key)
+        self.port = free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.admin_token = secrets.token_urlsafe()
+        (self.directory / "tokens").write_text(f"{self.admin_token},admin,admin,system:masters")
+        self.write_kubeconfig(self.kubeconfig, {"token": self.admin_token})
+
+    def write_kubeconfig(self, path: Path, user: Manifest, url: str = "") -> Path:
+        """`user` holds credentials, such as `token` or `tokenFile`. `url` may be a proxy's."""
+        cluster = {"server": url or self.url, "certificate-authority": str(self.certificate)}
+        entries = {
+            "cluster": cluster,
+            "user": user,
+            "context": {"cluster": "sandbox", "user": "sandbox"},
+        }
+        config = {f"{key}s": [{"name": "sandbox", key: value}] for key, value in entries.items()}
+        header = {"apiVersion": "v1", "kind": "Config", "current-context": "sandbox"}
+        path.touch(0o600)
+        path.write_text(json.dumps(header | config))
+        return path
+
+    def start_etcd(self) -> None:
+        # Sockets in our private folder, since etcd would let any local user in through a port.
+        self.spawn(
+            "etcd",
+            program("etcd"),
+            "--data-dir=data",
+            f"--listen-client-urls=unix://{ETCD_SOCKET}",
+            f"--advertise-client-urls=unix://{ETCD_SOCKET}",
+            "--listen-peer-urls=unix://peer:0",
+            "--initial-advertise-peer-urls=unix://peer:0",
+            "--initial-cluster=default=unix://peer:0",
+            "--heartbeat-interval=10",  # a lone member still waits out one election
+            "--election-timeout=100",
+            "--unsafe-no-fsync",
+            f"--quota-backend-bytes={8 << 30}",
+            # The API server's caches of idle kinds learn of newer revisions only through this.
+            "--experimental-watch-progress-notify-interval=1s",
+        )
+        deadline = time.monotonic() + _START_TIMEOUT
+        while not (self.directory / ETCD_SOCKET).exists():
+            self._keep_waiting("etcd", deadline)
+
+    def start_api_server(self, *flags: str) -> Child:
+        return self._serve(
+            API_SERVER,
+            self.port,
+            f"--etcd-servers=unix://{self.directory / ETCD_SOCKET}",
+            "--authorization-mode=RBAC",
+            "--token-auth-file=tokens",
+            "--service-account-issuer=https://sandbox.invalid",
+            f"--service-account-key-file={self.certificate}",
+            f"--service-account-signing-key-file={self.key}",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            # Each waits for a controller that does not run here.
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+            *flags,
+        )
+
+    def start_scheduler(self, config: Manifest | None = None, *flags: str) -> Child:
+        """`config` holds fields of a KubeSchedulerConfiguration, such as `profiles`."""
+        whole = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": str(self.kubeconfig), "qps": 1000, "burst": 1000},
+            "leaderElection": {"leaderElect": False},
+        }
+        (self.directory / "scheduler.json").write_text(json.dumps(whole | (config or {})))
+        return self._serve(SCHEDULER, free_port(), "--config=scheduler.json", *flags)
+
+    def start_controller_manager(self, extra: Iterable[str] = ()) -> Child:
+        """Does not wait: nothing is lost while it starts."""
+        return self.spawn(
+            CONTROLLERS,
+            program(CONTROLLERS),
+            f"--kubeconfig={self.kubeconfig}",
+            f"--controllers={','.join((*_CONTROLLERS, *extra))}",
+            f"--flex-volume-plugin-dir={self.directory / 'plugins'}",
+            "--kube-api-qps=1000",
+            "--kube-api-burst=1000",
+            "--leader-elect=false",
+            "--secure-port=0",
+        )
+
+    def _serve(self, name: str, port: int, *flags: str) -> Child:
+        child = self.spawn(
+            name,
+            program(name),
+            "--bind-address=127.0.0.1",
+            f"--secure-port={port}",
+            f"--tls-cert-file={self.certificate}",
+            f"--tls-private-key-file={self.key}",
+            *flags,
+        )
+        deadline = time.monotonic() + _START_TIMEOUT
+        while not self._is_ready(port):
+            self._keep_waiting(name, deadline)
+        return child
+
+    def _is_ready(self, port: int) -> bool:
+        trust = ssl.create_default_context(cafile=self.certificate)
+        connection = HTTPSConnection("127.0.0.1", port, timeout=5, context=trust)
+        try:
+            connection.request("GET", "/readyz")
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+        finally:
+            connection.close()
+
+    def _keep_waiting(self, name: str, deadline: float) -> None:
+        if not self.running(name) or time.monotonic() > deadline:
+            last_lines = self.children[name].log().splitlines()[-5:]
+            raise UserError("\n".join([f"{name} did not start. Its log ends:", *last_lines]))
+        time.sleep(0.05)
