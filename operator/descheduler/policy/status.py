@@ -43,9 +43,10 @@ class Eviction(Stored):
     actual_node: str | None = Field(None, description="Where its replacement landed.")
     outcome: str | None = Field(
         None,
-        description="Improved, Bounced, Stranded or NotReady. Absent while the replacement is "
-        "awaited, and where there is none to follow.",
+        description="Improved, Bounced, Stranded or NotReady; InFlight while the replacement is "
+        "awaited, Removed where none was due, Kept if the pod stayed, and Planned in a dry run.",
     )
+    message: str | None = Field(None, description="What went wrong, and the likely cause.")
 
 
 class RefusedPod(Stored):
@@ -81,9 +82,11 @@ class Run(Stored):
     """One run of the policy. The counts are complete; the lists are cut to a bounded size."""
 
     start_time: datetime = Field(description="When the run began.")
+    generation: int = Field(0, description="The generation of the spec that it ran.")
     completion_time: datetime | None = Field(None, description="When it ended, if it has.")
     trigger: str = Field("", description="What started it: Schedule, Edit, Request or NodeChange.")
-    result: str = Field("", description="Running, Completed, Stopped or Failed.")
+    result: str = Field("", description="Running, Completed, Stopped, Interrupted or Failed.")
+    message: str | None = Field(None, description="Why it did not complete.")
     dry_run: bool = Field(False, description="Whether it only reported what it would evict.")
     summary: str = Field("", description="What the run did, or why it did nothing.")
     evicted: int = Field(0, description="Pods evicted. Always 0 in a dry run.")
@@ -107,13 +110,14 @@ class Backoff(Stored):
     name: str = Field(description="The workload's name.")
     failures: int = Field(description="Its bad outcomes in a row; each doubles the wait.")
     until: datetime = Field(description="When its pods may be evicted again.")
-    message: str = Field("", description="What went wrong, and the likely cause.")
+    outcome: str = Field(description="The latest of them: Bounced, Stranded or NotReady.")
 
 
 class Pause(Stored):
-    """Why the policy stopped itself. An edit of the spec or a run request resumes it."""
+    """Why the policy stopped itself. An edit of the spec or a run request resumes it early."""
 
-    since: datetime = Field(description="When the policy stopped.")
+    until: datetime = Field(description="When the policy tries again by itself.")
+    outcome: str = Field(description="The latest bad outcome: Bounced, Stranded or NotReady.")
     message: str = Field(description="What went wrong, and the likely cause.")
 
 
