@@ -48,7 +48,7 @@ class Selector(Struct, frozen=True, cache_hash=True, gc=False):
         return cls(tuple(Requirement(key, "In", (labels[key],)) for key in sorted(labels)))
 
     def matches(self, labels: Labels) -> bool:
-        for requirement in self.requirements:  # noqa: SIM110 - twice as fast as all()
+        for requirement in self.requirements:  # twice as fast as all()
             if not requirement.accepts(labels.get(requirement.key)):
                 return False
         return True
@@ -93,3 +93,46 @@ class Toleration(Struct, frozen=True, gc=False):
 
 def tolerated(taint: Taint, tolerations: Iterable[Toleration]) -> bool:
     return any(toleration.tolerates(taint) for toleration in tolerations)
+
+
+_CLAUSE = r"""(?x)\s*(?:
+    !\s*(?P<absent>[\w./-]+)
+    | (?P<key>[\w./-]+)
+      (?: \s*(?P<sign>==|=|!=|<|>)\s*(?P<value>[\w.-]*)
+        | \s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\) )?
+)\s*(?P<end>,|\Z)"""
+_NAME = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
+_KEY = rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NAME}"
+_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
+_OPERATORS |= {">": "Gt", "<": "Lt"}
+
+
+def parse_selector(text: str) -> Selector:
+    """Reads the form that `kubectl -l` takes, such as "tier in (a,b),!canary"."""
+    requirements, position, more = [], 0, bool(text.strip())
+    while more:
+        clause = re.compile(_CLAUSE, re.ASCII).match(text, position)
+        if clause is None:
+            raise ValueError(
+                f"expected key, !key, key=value, key!=value or key in (a,b) at {text[position:]!r}"
+            )
+        requirements.append(_requirement(clause))
+        position, more = clause.end(), bool(clause["end"])
+    return Selector(tuple(requirements))
+
+
+def _requirement(clause: re.Match[str]) -> Requirement:
+    key = clause["absent"] or clause["key"]
+    if not re.fullmatch(_KEY, key):
+        raise ValueError(f"{key!r} is not a valid label key")
+    operator = _OPERATORS.get(clause["sign"] or clause["word"])
+    if operator is None:
+        return Requirement(key, "DoesNotExist" if clause["absent"] else "Exists")
+    listed = [clause["value"]] if clause["sign"] else clause["values"].split(",")
+    values = tuple(value.strip() for value in listed)
+    for value in values:
+        if operator in ("Gt", "Lt") and _integer(value) is None:
+            raise ValueError(f"{key} can be compared only with an integer, not {value!r}")
+        if value and not re.fullmatch(_NAME, value, re.ASCII):
+            raise ValueError(f"{value!r} is not a valid label value")
+    return Requirement(key, operator, values)

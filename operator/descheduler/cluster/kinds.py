@@ -1,0 +1,86 @@
+"""The kinds that a snapshot holds: where each is served, and what is lost without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from descheduler.cluster import convert_objects as convert
+from descheduler.cluster import wire_objects as wire
+from descheduler.cluster.convert_pods import namespace_of, uid_of
+from descheduler.cluster.pods import Key
+from descheduler.cluster.wire import Meta, Object, Pod
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    schema: type[Object]
+    api_version: str
+    resource: str
+    table: str  # the field of Snapshot that holds it
+    convert: Callable[[Any], object] | None  # None for pods, which are made of shared parts
+    without: str  # how an answer is weaker when this kind is missing; "" if there can be none
+    namespaced: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.schema.__name__
+
+    @property
+    def path(self) -> str:
+        root = "apis" if "/" in self.api_version else "api"
+        return f"/{root}/{self.api_version}/{self.resource}"
+
+    def key(self, meta: Meta) -> Key | str:
+        if self.table == "owners":
+            return uid_of(meta.uid, self.name, namespace_of(meta), meta.name)
+        return (namespace_of(meta), meta.name) if self.namespaced else meta.name
+
+
+def _owner(schema: type[Object], api_version: str, without: str) -> Kind:
+    resource = f"{schema.__name__.lower()}s"
+    return Kind(schema, api_version, resource, "owners", convert.owner, without)
+
+
+_STORAGE = "storage.k8s.io/v1"
+_UNSIZED = "their replica counts, templates and default spreading are unknown"
+
+PODS = Kind(Pod, "v1", "pods", "pods", None, "")
+NODES = Kind(wire.Node, "v1", "nodes", "nodes", convert.node, "", namespaced=False)
+# fmt: off
+KINDS = (
+    PODS,
+    NODES,
+    _owner(wire.ReplicaSet, "apps/v1", "pods are not traced to their Deployments"),
+    _owner(wire.Deployment, "apps/v1", "Deployments in mid-rollout are not recognised"),
+    _owner(wire.StatefulSet, "apps/v1", _UNSIZED),
+    _owner(wire.ReplicationController, "v1", _UNSIZED),
+    _owner(wire.Job, "batch/v1", "pods are not traced to their CronJobs"),
+    Kind(wire.PodDisruptionBudget, "policy/v1", "poddisruptionbudgets", "budgets", convert.budget,
+         "evictions that a budget would refuse are planned"),
+    Kind(wire.Service, "v1", "services", "services", convert.service,
+         "the scheduler's default spreading is predicted less well"),
+    Kind(wire.Namespace, "v1", "namespaces", "namespaces", convert.namespace,
+         "namespace selectors see no labels", namespaced=False),
+    Kind(wire.PriorityClass, "scheduling.k8s.io/v1", "priorityclasses", "priorities",
+         convert.priority, "a priority threshold cannot be given by name", namespaced=False),
+    Kind(wire.PersistentVolumeClaim, "v1", "persistentvolumeclaims", "claims", convert.claim,
+         "no destination is found for pods with claims"),
+    Kind(wire.PersistentVolume, "v1", "persistentvolumes", "volumes", convert.volume,
+         "the nodes that a bound claim allows are unknown", namespaced=False),
+    Kind(wire.StorageClass, _STORAGE, "storageclasses", "storage_classes", convert.storage_class,
+         "the nodes that an unbound claim allows are unknown", namespaced=False),
+    Kind(wire.CSINode, _STORAGE, "csinodes", "attach_limits", convert.attach_limits,
+         "volume attach limits are not checked", namespaced=False),
+    Kind(wire.VolumeAttachment, _STORAGE, "volumeattachments", "attachments", convert.attachment,
+         "leftover attachments do not count towards attach limits", namespaced=False),
+)
+# fmt: on
+BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+def kind_of(name: str, api_version: str) -> Kind | None:
+    """None for other kinds, custom resources that borrow a name such as Node or Job included."""
+    kind = BY_NAME.get(name)
+    if kind is None or api_version in ("", kind.api_version):
+        return kind
+    return kind if api_version.rpartition("/")[0] == kind.api_version.rpartition("/")[0] else None
