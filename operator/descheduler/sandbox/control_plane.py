@@ -4,7 +4,6 @@ import json
 import secrets
 import ssl
 import time
-from collections.abc import Iterable
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
@@ -42,6 +41,7 @@ class ControlPlane(Processes):
         super().__init__()
         self.certificate, self.key = self.directory / "tls.crt", self.directory / "tls.key"
         write_key_pair(self.certificate, self.key)
+        self._extra_controllers: tuple[str, ...] = ()
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.admin_token = secrets.token_urlsafe()
@@ -113,8 +113,9 @@ class ControlPlane(Processes):
         (self.directory / "scheduler.json").write_text(json.dumps(whole | (config or {})))
         return self._serve(SCHEDULER, free_port(), "--config=scheduler.json", *flags)
 
-    def start_controller_manager(self, extra: Iterable[str] = ()) -> Child:
-        """Does not wait: nothing is lost while it starts."""
+    def start_controller_manager(self, *extra: str) -> Child:
+        """`extra` names more controllers, such as "garbagecollector". It does not wait."""
+        self._extra_controllers = extra
         return self.spawn(
             CONTROLLERS,
             program(CONTROLLERS),

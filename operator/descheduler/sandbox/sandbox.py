@@ -36,13 +36,12 @@ class Sandbox(ControlPlane):
     """A context manager. It has a thread and event loop of its own, so any code can call it.
 
     With `controllers=False` only etcd and the API server start, and nothing acts on what is loaded.
-    `extra_controllers` names more of kube-controller-manager's, such as "garbagecollector".
     """
 
-    def __init__(self, *, controllers: bool = True, extra_controllers: Sequence[str] = ()) -> None:
+    def __init__(self, *, controllers: bool = True) -> None:
         check_support()
         super().__init__()
-        self._controlled, self._extra_controllers = controllers, extra_controllers
+        self._controlled = controllers
         self._store = Store(self.directory / ETCD_SOCKET)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -90,7 +89,7 @@ class Sandbox(ControlPlane):
     def start_controllers(self) -> None:
         """Starts whichever of the controller manager, the kubelets and the scheduler is down."""
         if not self.running(CONTROLLERS):
-            self.start_controller_manager(self._extra_controllers)
+            self.start_controller_manager()
         if self._kubelet_task is None:
             self._kubelet_task = asyncio.run_coroutine_threadsafe(self.kubelets.run(), self._loop)
         if not self.running(SCHEDULER):
@@ -130,7 +129,7 @@ class Sandbox(ControlPlane):
             # A controller that saw a workload before its pods would make pods of its own.
             if any(map(refers_to_another, manifests)) and self.running(CONTROLLERS):
                 self.kill(CONTROLLERS)
-                afterwards.callback(self.start_controller_manager, self._extra_controllers)
+                afterwards.callback(self.start_controller_manager, *self._extra_controllers)
             afterwards.callback(setattr, self.kubelets, "paused", self.kubelets.paused)
             self.kubelets.paused = True
             self._wait(Loader(self._admin).load(manifests))
