@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from descheduler.sandbox.record import Record
 from descheduler.sandbox.sandbox import Sandbox
-from tests.e2e.harness import Operators, Record, install_crds
+from tests.e2e.harness import Operators, install_crds
 
 
 def pytest_collection_modifyitems(items):
@@ -33,9 +34,7 @@ def cluster(_sandbox):
 @pytest.fixture
 def record(cluster):
     """Deletions and outages since the test began."""
-    seen = Record()
-    cluster.kubelets.listeners.append(seen.see)
-    return seen
+    return Record(cluster.kubelets)
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import json
 import subprocess
 import sys
 import time
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
@@ -13,7 +12,6 @@ from pathlib import Path
 import yaml
 
 from descheduler.sandbox.install import KUBERNETES, program
-from descheduler.sandbox.kubelets import is_ready
 from descheduler.sandbox.processes import Child, free_port
 
 ROOT = Path(__file__).parents[2]
@@ -43,38 +41,6 @@ def is_running(pid):
         return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return False
-
-
-class Record:
-    """What has happened to pods. A workload is known by its pods' `app` label."""
-
-    def __init__(self):
-        self.deleted = []  # pods, in order, as they were when their deletion began
-        self.outages = []  # a workload, each time that its last Ready pod was lost
-        self.most_down = Counter()  # by workload: its furthest fall from its most Ready pods
-        self._leaving = set()
-        self._ready = defaultdict(set)
-        self._peak = Counter()
-
-    @property
-    def names(self):
-        return [pod["metadata"]["name"] for pod in self.deleted]
-
-    def see(self, pod, gone):
-        meta = pod["metadata"]
-        uid, app = meta["uid"], meta.get("labels", {}).get("app")
-        ready = self._ready[app]
-        if is_ready(pod) and not gone:
-            ready.add(uid)
-            self._peak[app] = max(self._peak[app], len(ready))
-        elif uid in ready and app:
-            ready.remove(uid)
-            self.most_down[app] = max(self.most_down[app], self._peak[app] - len(ready))
-            if not ready:
-                self.outages.append(app)
-        if (gone or "deletionTimestamp" in meta) and uid not in self._leaving:
-            self._leaving.add(uid)
-            self.deleted.append(pod)
 
 
 @functools.cache

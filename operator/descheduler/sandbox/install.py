@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 from descheduler.errors import UserError
@@ -65,8 +66,12 @@ def _install(name: str, prefix: Path) -> None:
             return
         shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
         # The caller may be inside an event loop already, so this one gets a thread.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, _fetch(*_PACKAGES[name], prefix)).result()
+        with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
+            fetching = loop.create_task(_fetch(*_PACKAGES[name], prefix))
+            try:
+                thread.submit(loop.run_until_complete, fetching).result()
+            finally:
+                loop.call_soon_threadsafe(fetching.cancel)  # or Ctrl-C would wait for the download
         (prefix / "complete").touch()
 
 

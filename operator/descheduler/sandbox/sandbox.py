@@ -193,16 +193,16 @@ class Sandbox(ControlPlane):
 
         That server can use our `certificate` and `key`. It must answer GET /apis/GROUP/VERSION.
         """
-        service = {"name": group.replace(".", "-"), "namespace": "kube-system"}
+        name = group.replace(".", "-")
         target = {"type": "ExternalName", "externalName": "localhost"}
         route = {
             "group": group,
             "version": version,
-            "service": service | {"port": port},
+            "service": {"name": name, "namespace": "kube-system", "port": port},
             "insecureSkipTLSVerify": True,  # it would expect the Service's name
             "groupPriorityMinimum": 100,
             "versionPriority": 100,
         }
-        self.load([objects.manifest("Service", *service.values(), spec=target)])
+        self.load([objects.manifest("Service", name, "kube-system", spec=target)])
         registration = {"metadata": {"name": f"{version}.{group}"}, "spec": route}
         self.request("POST", self._path("APIService", "", None), registration)
