@@ -32,10 +32,10 @@ class Mistake(ValueError):
         self.at = at
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
+def suggest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str:
     """A did-you-mean for `word`, or "" where nothing comes close."""
     folded = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(word.lower()[:100], folded, n=1, cutoff=0.7)
+    close = get_close_matches(word.lower()[:100], folded, n=1, cutoff=cutoff)
     return f"did you mean {folded[close[0]]}?" if close else ""
 
 

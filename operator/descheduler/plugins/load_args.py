@@ -119,10 +119,10 @@ class UtilizationArgs(LoadArgs):
 
 def _millicores(value: object) -> int:
     try:
-        millicores = quantities.parse(str(value), milli=True)
+        millicores = quantities.parse(str(value), "cpu")
     except ValueError:
         millicores = -1
-    if not 0 <= millicores <= 10**9:
+    if not 0 <= millicores <= 10**9 or str(value).startswith("-"):
         raise Mistake(f"{value!r} is not an amount of cpu", "write it like 500m or 2")
     return millicores
 

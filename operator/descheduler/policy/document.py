@@ -1,0 +1,124 @@
+"""The spec of a DeschedulerPolicy: when and how carefully to run, then upstream's v1alpha2 body."""
+
+import re
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from descheduler.cluster.usage import Source
+from descheduler.plugins.args import Count, Mistake, Model, SelectorText, parsed_by
+from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.policy.metrics import MetricsCollector, MetricsProvider
+from descheduler.policy.presets import Preset
+from descheduler.policy.profiles import ProfileSpec
+from descheduler.policy.scheduler import Schedulers
+from descheduler.policy.timing import Timing
+
+GROUP = "descheduler.io"
+VERSION = "v1beta1"
+API_VERSION = f"{GROUP}/{VERSION}"
+KIND = "DeschedulerPolicy"
+PLURAL = "deschedulerpolicies"
+RESOURCE_KEYS = ("apiVersion", "kind", "metadata", "spec", "status")
+
+
+def _share(value: object) -> object:
+    if type(value) is int and 0 < value < 2**31:
+        return value
+    if isinstance(value, str) and re.fullmatch("([1-9][0-9]?|100)%", value):
+        return value
+    fix = "write it like 2 or 25%; to evict nothing, set suspend"
+    raise Mistake(f"{value!r} is neither a count from 1 nor a percentage from 1% to 100%", fix)
+
+
+class Disruption(Model):
+    max_unavailable: Annotated[int | str, parsed_by(_share, int | str)] = Field(
+        "10%",
+        description="How many of a workload's replicas may be down at a time, those already "
+        "unready included: a count or a percentage, and never less than one pod.",
+    )
+    replace_first: bool = Field(
+        False,
+        description="Move the only replica of a Deployment by starting its replacement first. "
+        "The installer must allow it.",
+    )
+
+
+class PolicySpec(Timing):
+    dry_run: bool = Field(False, description="Report what would be evicted, and evict nothing.")
+    suspend: bool = Field(False, description="Start no run, and stop any that is under way.")
+    disruption: Disruption = Field(
+        default_factory=Disruption, description="How gently workloads are moved."
+    )
+    steering: bool = Field(
+        False,
+        description="Put a PreferNoSchedule taint on nodes that are being relieved or emptied, so "
+        "that replacements go elsewhere. The installer must allow it.",
+    )
+    scheduler: Schedulers = Field(
+        default_factory=Schedulers,
+        description="How the scheduler is configured, from which landings are predicted.",
+    )
+    presets: list[Preset] = Field(
+        [], description="Ready-made profiles, which run after those in profiles."
+    )
+    preset_evictor: DefaultEvictorArgs = Field(
+        default_factory=DefaultEvictorArgs, description="DefaultEvictor's args for the presets."
+    )
+    node_selector: SelectorText = Field(
+        SelectorText(""), description="Only nodes with these labels are looked at: a=b,c in (d,e)."
+    )
+    max_no_of_pods_to_evict_per_node: Count | None = Field(
+        None, description="The most evictions from one node in a run."
+    )
+    max_no_of_pods_to_evict_per_namespace: Count | None = Field(
+        None, description="The most evictions from one namespace in a run."
+    )
+    max_no_of_pods_to_evict_total: Count | None = Field(
+        None, description="The most evictions in a run."
+    )
+    grace_period_seconds: Count | None = Field(
+        None, description="Overrides the grace period of evicted pods. 0 kills them at once."
+    )
+    eviction_failure_event_notification: bool = Field(
+        False, description="Record a Warning Event for each eviction that is refused or fails."
+    )
+    metrics_collector: MetricsCollector = Field(
+        default_factory=MetricsCollector, description="Deprecated: use metricsProviders."
+    )
+    metrics_providers: list[MetricsProvider] = Field(
+        [], description="How to reach sources of measured load. KubernetesMetrics needs no entry."
+    )
+    profiles: list[ProfileSpec] = Field(
+        [], max_length=100, description="Sets of strategies, each set with its own evictors."
+    )
+
+    @field_validator("presets")
+    @classmethod
+    def _not_opposed(cls, presets: list[Preset]) -> list[Preset]:
+        if {"BalanceLoad", "PackNodes"} <= set(presets):
+            raise Mistake("BalanceLoad and PackNodes undo each other", "keep one of them")
+        return list(dict.fromkeys(presets))
+
+    @model_validator(mode="after")
+    def _each_source_once(self) -> Self:
+        seen = {"KubernetesMetrics"} if self.metrics_collector.enabled else set()
+        for index, provider in enumerate(self.metrics_providers):
+            if provider.source in seen:
+                fix = "keep one entry; metricsCollector counts as one for KubernetesMetrics"
+                raise Mistake(f"{provider.source} is set up twice", fix, "metricsProviders", index)
+            seen.add(provider.source)
+        return self
+
+    @model_validator(mode="after")
+    def _preset_evictor_has_presets(self) -> Self:
+        if not self.presets and self.preset_evictor != DefaultEvictorArgs():
+            fix = "a profile takes these as the args of its own DefaultEvictor"
+            raise Mistake("it applies to presets only, and there are none", fix, "presetEvictor")
+        return self
+
+    @cached_property
+    def providers(self) -> dict[Source, MetricsProvider]:
+        listed = [MetricsProvider(source="KubernetesMetrics"), *self.metrics_providers]
+        return {provider.source: provider for provider in listed}

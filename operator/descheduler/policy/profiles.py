@@ -1,0 +1,156 @@
+"""Profiles as users write them: plugins' arguments, and the extension points that enable them."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from descheduler.plugins import registry
+from descheduler.plugins.args import Mistake, Model, one_of
+from descheduler.plugins.contract import Plugin, Strategy
+
+DEFAULT_EVICTOR = "DefaultEvictor"
+EVERY = "*"
+TOLERATED_IN_ARGS = ("apiVersion", "kind")
+
+
+def _plugin_class(name: str) -> type[Plugin[Any]]:
+    if name not in registry.names():
+        raise Mistake(f"no plugin is called {name!r}", one_of(name, registry.names()))
+    try:
+        return registry.load(name)
+    except registry.BrokenPlugin as error:
+        raise Mistake(str(error), "mend or remove the package that provides it") from None
+
+
+def _known(name: str) -> str:
+    _plugin_class(name)
+    return name
+
+
+def _known_or_every(name: str) -> str:
+    return name if name == EVERY else _known(name)
+
+
+def _home(name: str) -> str:
+    plugin = _plugin_class(name)
+    return plugin.phase if issubclass(plugin, Strategy) else "filter"
+
+
+PluginName = Annotated[str, AfterValidator(_known)]
+
+
+class PluginConfig(Model):
+    name: PluginName = Field(description="The plugin's name.")
+    args: Any = Field(
+        {},
+        validate_default=True,
+        description="The plugin's arguments.",
+        json_schema_extra={"plugin": True},
+    )
+
+    @field_validator("args")
+    @classmethod
+    def _by_the_plugin(cls, args: object, info: ValidationInfo) -> object:
+        if "name" not in info.data:
+            return args
+        if isinstance(args, dict):
+            args = {key: value for key, value in args.items() if key not in TOLERATED_IN_ARGS}
+        try:
+            return registry.load(info.data["name"]).Args.model_validate(args)
+        except ValueError:
+            raise
+        except Exception as error:  # a fault in an out-of-tree plugin's own validator
+            raise Mistake(f"the plugin failed to check them: {error!r}") from None
+
+
+class PluginSet(Model):
+    enabled: list[PluginName] = Field([], description="The plugins to run here, in order.")
+    disabled: list[Annotated[str, AfterValidator(_known_or_every)]] = Field(
+        [],
+        description='Plugins that do not run here, even if enabled. "*" is every strategy, or '
+        "every evictor that enabled does not name.",
+    )
+
+
+def _holding(home: str) -> Callable[[PluginSet], PluginSet]:
+    def check(plugins: PluginSet) -> PluginSet:
+        for key, names in (("enabled", plugins.enabled), ("disabled", plugins.disabled)):
+            for index, name in enumerate(names):
+                if name != EVERY and _home(name) != home:
+                    fix = f"list it under plugins.{_home(name)}"
+                    raise Mistake(f"{name} does not run at this extension point", fix, key, index)
+        return plugins
+
+    return check
+
+
+Evictors = Annotated[PluginSet, AfterValidator(_holding("filter"))]
+
+
+def _point(description: str) -> Any:
+    return Field(default_factory=PluginSet, description=description)
+
+
+class Plugins(Model):
+    deschedule: Annotated[PluginSet, AfterValidator(_holding("deschedule"))] = _point(
+        "Strategies that judge pods one by one. Those of every profile run first."
+    )
+    balance: Annotated[PluginSet, AfterValidator(_holding("balance"))] = _point(
+        "Strategies that judge groups of pods or nodes."
+    )
+    filter: Evictors = _point("Evictors that protect pods. DefaultEvictor is on by default.")
+    pre_eviction_filter: Evictors = _point(
+        "Evictors with the last word on a chosen pod. DefaultEvictor is on by default."
+    )
+    sort: Evictors = _point(
+        "Evictors that order a strategy's candidates. DefaultEvictor is on by default."
+    )
+    pre_eviction_sort: Evictors = _point("Evictors that order the chosen evictions.")
+    preevictionfilter: Evictors = _point("Another spelling of preEvictionFilter.")
+    presort: Evictors = _point("Another spelling of preEvictionSort.")
+
+    def strategies(self) -> list[str]:
+        points = (point for point in (self.deschedule, self.balance) if EVERY not in point.disabled)
+        return [name for point in points for name in _running([point])]
+
+    def evictors(self) -> dict[str, list[str]]:
+        """The evictors that run, by their field of `planning.settings.Profile`."""
+        last_word = [self.pre_eviction_filter, self.preevictionfilter]
+        return {
+            "filter": _running([self.filter], DEFAULT_EVICTOR),
+            "pre_eviction_filter": _running(last_word, DEFAULT_EVICTOR),
+            "sort": _running([self.sort], DEFAULT_EVICTOR),
+            "pre_eviction_sort": _running([self.pre_eviction_sort, self.presort]),
+        }
+
+    def running(self) -> list[str]:
+        evictors = (name for names in self.evictors().values() for name in names)
+        return list(dict.fromkeys([*evictors, *self.strategies()]))
+
+
+def _running(spellings: list[PluginSet], *defaults: str) -> list[str]:
+    enabled = [name for point in spellings for name in point.enabled]
+    disabled = {name for point in spellings for name in point.disabled}
+    wanted = enabled if EVERY in disabled else [*enabled, *defaults]
+    return [name for name in dict.fromkeys(wanted) if name not in disabled]
+
+
+class ProfileSpec(Model):
+    name: str = Field("", max_length=253, description="Labels its evictions in status and metrics.")
+    plugin_config: list[PluginConfig] = Field(
+        [], max_length=50, description="An entry for each enabled plugin, with its arguments."
+    )
+    plugins: Plugins = Field(default_factory=Plugins, description="Which plugins run, and where.")
+
+    @model_validator(mode="after")
+    def _enabled_are_configured(self) -> Self:
+        configured = {DEFAULT_EVICTOR} | {entry.name for entry in self.plugin_config}
+        if missing := [name for name in self.plugins.running() if name not in configured]:
+            entries = ", ".join(f"{{name: {name}}}" for name in missing)
+            raise Mistake(
+                f"an enabled plugin has no entry: {', '.join(missing)}",
+                f"add {entries} to pluginConfig, with any args",
+                "pluginConfig",
+            )
+        return self
