@@ -17,7 +17,7 @@ from descheduler.policy.problems import InvalidPolicy, Problem, explain
 from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec
 from descheduler.policy.schema import fields, schema_of
 
-__all__ = ["InvalidPolicy", "Policy", "compile_policy", "compile_resource"]
+__all__ = ["InvalidPolicy", "Policy", "compile_policy", "compile_resource", "stray_keys"]
 
 MAX_SPEC_BYTES = 256 * 1024
 
@@ -31,7 +31,7 @@ class Policy:
 
 def compile_resource(resource: Mapping[str, Any]) -> Policy:
     """Like `compile_policy`, for a whole object. A `dryRun` beside `spec` must not go unseen."""
-    problems = [_stray(key) for key in resource if key not in RESOURCE_KEYS]
+    problems = list(stray_keys(resource))
     try:
         policy = compile_policy({} if resource.get("spec") is None else resource["spec"])
     except InvalidPolicy as error:
@@ -41,10 +41,12 @@ def compile_resource(resource: Mapping[str, Any]) -> Policy:
     return policy
 
 
-def _stray(key: str) -> Problem:
-    inside = key in fields(schema_of(PolicySpec), None)
-    fix = f"{key} belongs under spec" if inside else one_of(key, RESOURCE_KEYS)
-    return Problem((key,), "unknown key", fix)
+def stray_keys(resource: Mapping[str, Any]) -> Iterator[Problem]:
+    for key in resource:
+        if key not in RESOURCE_KEYS:
+            inside = key in fields(schema_of(PolicySpec), None)
+            fix = f"{key} belongs under spec" if inside else one_of(key, RESOURCE_KEYS)
+            yield Problem((key,), "unknown key", fix)
 
 
 def compile_policy(spec: Mapping[str, Any]) -> Policy:

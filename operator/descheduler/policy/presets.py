@@ -2,10 +2,8 @@
 
 from typing import Any, Literal
 
-from descheduler.plugins import registry
 from descheduler.plugins.args import Model
-from descheduler.plugins.contract import Strategy
-from descheduler.policy.profiles import DEFAULT_EVICTOR, PluginConfig, ProfileSpec
+from descheduler.policy.profiles import DEFAULT_EVICTOR, PluginConfig, ProfileSpec, home_of
 
 Preset = Literal["EnforcePlacement", "SpreadReplicas", "BalanceLoad", "PackNodes", "CleanUp"]
 
@@ -42,8 +40,6 @@ def expand(preset: Preset, evictor: Model) -> ProfileSpec:
     entries: list[object] = [PluginConfig(name=DEFAULT_EVICTOR, args=evictor)]
     points: dict[str, dict[str, list[str]]] = {}
     for name, args in PRESETS[preset].items():
-        strategy = registry.load(name)
-        assert issubclass(strategy, Strategy)
         entries.append({"name": name, "args": args})
-        points.setdefault(strategy.phase, {"enabled": []})["enabled"].append(name)
+        points.setdefault(home_of(name), {"enabled": []})["enabled"].append(name)
     return ProfileSpec.model_validate({"name": preset, "pluginConfig": entries, "plugins": points})

@@ -32,7 +32,8 @@ def _known_or_every(name: str) -> str:
     return name if name == EVERY else _known(name)
 
 
-def _home(name: str) -> str:
+def home_of(name: str) -> str:
+    """The extension point that a plugin is listed at; for an evictor, the first of the four."""
     plugin = _plugin_class(name)
     return plugin.phase if issubclass(plugin, Strategy) else "filter"
 
@@ -77,8 +78,8 @@ def _holding(home: str) -> Callable[[PluginSet], PluginSet]:
     def check(plugins: PluginSet) -> PluginSet:
         for key, names in (("enabled", plugins.enabled), ("disabled", plugins.disabled)):
             for index, name in enumerate(names):
-                if name != EVERY and _home(name) != home:
-                    fix = f"list it under plugins.{_home(name)}"
+                if name != EVERY and home_of(name) != home:
+                    fix = f"list it under plugins.{home_of(name)}"
                     raise Mistake(f"{name} does not run at this extension point", fix, key, index)
         return plugins
 

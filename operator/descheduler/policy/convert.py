@@ -1,0 +1,124 @@
+"""Writes a policy of any form as a DeschedulerPolicy, and says where it will act differently."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from descheduler.policy.document import API_VERSION, KIND, PolicySpec
+from descheduler.policy.formats import Form, Found
+from descheduler.policy.profiles import DEFAULT_EVICTOR, TOLERATED_IN_ARGS
+from descheduler.policy.schema import Schema, fields, schema_of
+
+_SPELLINGS = {"preevictionfilter": "preEvictionFilter", "presort": "preEvictionSort"}
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+_ALWAYS = (
+    "a pod is moved only if its replacement is predicted to land somewhere better",
+    "a workload loses at most 10% of its replicas at a time (disruption.maxUnavailable)",
+    "running Jobs, starting pods, rollouts and pods marked do-not-disrupt or safe-to-evict: false "
+    "are protected from balancing",
+)
+_MORE = "can evict more than upstream"
+_DIFFERENCES = {
+    "PodLifeTime": f"{_MORE}: it sees unscheduled pods and those on nodes that are not ready",
+    "RemoveFailedPods": f"{_MORE}: a failed pod needs no node that it would fit",
+    "RemovePodsHavingTooManyRestarts": "needs a live pod that restarted within the last 24h",
+    "RemovePodsViolatingNodeAffinity": f"{_MORE}: it also enforces a pod's nodeSelector",
+    "RemovePodsViolatingInterPodAntiAffinity": f"{_MORE}: it sees conflicts with any pod",
+    "RemovePodsViolatingTopologySpreadConstraint": "counts pods as the scheduler does",
+    "RemoveDuplicates": "counts protected replicas too",
+    "LowNodeUtilization": "evicts only pods that relieve the node, and as few as it can",
+    "HighNodeUtilization": f"empties a node entirely or not at all, and {_MORE} when all are quiet",
+}
+
+
+def resources(policies: list[Found]) -> list[dict[str, Any]]:
+    """Each with a name of its own that the API server accepts."""
+    taken: set[str] = set()
+    made = []
+    for found in policies:
+        labels = (
+            re.sub("[^a-z0-9]+", "-", part).strip("-") for part in found.name.lower().split(".")
+        )
+        name = stem = ".".join(filter(None, labels))[:240].strip(".-") or "default"
+        copies = 1
+        while name in taken:
+            copies += 1
+            name = f"{stem}-{copies}"
+        taken.add(name)
+        metadata = {"name": name} | _kept(found.metadata)
+        spec = tidy(found.written)
+        made.append({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec})
+    return made
+
+
+def _kept(metadata: dict[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for key in ("labels", "annotations"):
+        written = metadata.get(key)
+        entries = written.items() if isinstance(written, dict) else ()
+        if values := {name: value for name, value in entries if name != _LAST_APPLIED}:
+            kept[key] = values
+    return kept
+
+
+def tidy(spec: dict[str, Any]) -> dict[str, Any]:
+    """A valid spec without its empty and default parts."""
+    tidied: dict[str, Any] = _pruned(spec, schema_of(PolicySpec))
+    for profile in tidied.get("profiles", []):
+        _drop_default_evictor(profile)
+    order = list(schema_of(PolicySpec)["properties"])
+    return dict(sorted(tidied.items(), key=lambda item: order.index(item[0])))
+
+
+def _pruned(value: Any, schema: Schema) -> Any:
+    if isinstance(value, list):
+        return [_pruned(item, schema.get("items", {})) for item in value]
+    if not isinstance(value, dict) or "properties" not in schema:
+        return value
+    known, kept = fields(schema, value), {}
+    for key, held in value.items():
+        if held is None or (key in TOLERATED_IN_ARGS and key not in known):
+            continue
+        field = known.get(key, {})
+        pruned = _pruned(held, field)
+        defaults = [field["default"]] if "default" in field else [{}, []]
+        if pruned not in defaults or key in schema.get("required", ()):
+            kept[key] = pruned
+    return kept
+
+
+def _drop_default_evictor(profile: dict[str, Any]) -> None:
+    entries = profile.get("pluginConfig", [])
+    if [entry for entry in entries if entry["name"] == DEFAULT_EVICTOR] == [
+        {"name": DEFAULT_EVICTOR}
+    ]:
+        entries.remove({"name": DEFAULT_EVICTOR})
+    points = profile.get("plugins", {})
+    for old, new in _SPELLINGS.items():
+        if old in points and new not in points:
+            points[new] = points.pop(old)
+    for point in ("filter", "preEvictionFilter", "sort"):
+        if points.get(point) == {"enabled": [DEFAULT_EVICTOR]} and point.lower() not in (
+            points.keys() - {point}
+        ):
+            del points[point]
+    for key in ("pluginConfig", "plugins"):
+        if key in profile and not profile[key]:
+            del profile[key]
+
+
+def differences(found: Found) -> Iterator[str]:
+    """Where the policy will behave otherwise than it did upstream."""
+    if found.form == Form.RESOURCE:
+        return
+    spec = found.policy.spec
+    if not (spec.interval or spec.schedule):
+        yield "it runs every 5m; set interval or schedule to what you ran upstream with"
+    if found.form not in (Form.HELM_VALUES, Form.HELM_RELEASE) and not spec.dry_run:
+        yield "flags are not in this file: if you ran upstream with --dry-run, set dryRun"
+    yield from _ALWAYS
+    running = (name for profile in spec.profiles for name in profile.plugins.strategies())
+    for name in dict.fromkeys(running):
+        if name in _DIFFERENCES:
+            yield f"{name} {_DIFFERENCES[name]}"

@@ -1,0 +1,213 @@
+"""One reader for every form in which people keep a policy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from descheduler.plugins.args import one_of
+from descheduler.policy import helm, v1alpha1
+from descheduler.policy.compile import Policy, compile_policy, stray_keys
+from descheduler.policy.document import API_VERSION, KIND
+from descheduler.policy.draft import Draft, blank
+from descheduler.policy.problems import InvalidPolicy, Problem
+from descheduler.policy.schema import Path
+from descheduler.policy.syntax import PLACEHOLDER, UNFILLED, Document, Origin, parse
+
+V1ALPHA1, V1ALPHA2 = "descheduler/v1alpha1", "descheduler/v1alpha2"
+_VERSIONS = (API_VERSION, V1ALPHA2, V1ALPHA1)
+_BODY_KEYS = {"profiles", "strategies", "presets"}
+
+
+class Form(StrEnum):
+    RESOURCE = KIND
+    V1ALPHA2 = "v1alpha2 policy"
+    V1ALPHA1 = "v1alpha1 policy"
+    CONFIG_MAP = "ConfigMap"
+    HELM_VALUES = "Helm values"
+    HELM_RELEASE = "HelmRelease"
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    policy: Policy
+    notices: list[str]  # those of the reading, then the policy's own
+    form: Form
+    written: dict[str, Any]  # the spec as plain data
+    metadata: dict[str, Any]  # of a DeschedulerPolicy object; empty for the other forms
+
+
+@dataclass
+class _Candidate:
+    document: Document
+    draft: Draft
+    form: Form
+    name: str = "default"
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+def read_policies(data: bytes, filename: str) -> list[Found]:
+    """Every policy in a file, and at least one. Any problem refuses the whole file."""
+    documents = parse(data, Origin(filename))
+    found: list[Found] = []
+    problems: list[Problem] = []
+    for document in documents:
+        for candidate in _search(document, document.value, ()):
+            try:
+                found.append(_finish(candidate))
+            except InvalidPolicy as error:
+                problems += error.problems
+    if problems or not found:
+        raise InvalidPolicy(problems or [_nothing_in(documents, filename)])
+    return found
+
+
+def _nothing_in(documents: list[Document], filename: str) -> Problem:
+    if all(blank(document.value) for document in documents):
+        return Problem((), "the file is empty", place=filename)
+    message = f"found no {KIND}, and no ConfigMap, HelmRelease or Helm values that hold one"
+    fix = f"if the chart's default policy is in use, give the output of: {helm.RENDERED}"
+    return Problem((), message, fix, filename)
+
+
+def _name(value: dict[str, Any]) -> str:
+    metadata = value.get("metadata")
+    return str((isinstance(metadata, dict) and metadata.get("name")) or "default")
+
+
+def _search(document: Document, value: object, at: Path) -> Iterator[_Candidate]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _search(document, item, (*at, index))
+    if not isinstance(value, dict):
+        return
+    kind, version = str(value.get("kind", "")), str(value.get("apiVersion", ""))
+    if kind.endswith("List"):
+        yield from _search(document, value.get("items"), (*at, "items"))
+    elif kind == "ConfigMap":
+        yield from _in_config_map(document, value, at)
+    elif kind == "HelmRelease":
+        yield from _in_release(document, value, at)
+    elif version == API_VERSION or (kind == KIND and "spec" in value):
+        yield _resource(document, value, at)
+    elif kind == KIND or version in _VERSIONS or (not kind and _BODY_KEYS & value.keys()):
+        yield _upstream(document, value, at)
+    elif not version or helm.BODY in value:
+        yield from _in_values(document, value, at)
+
+
+def _in_config_map(document: Document, value: dict[str, Any], at: Path) -> Iterator[_Candidate]:
+    data = value.get("data")
+    for key, text in data.items() if isinstance(data, dict) else ():
+        named = isinstance(text, str) and (KIND.lower() in text.lower() or V1ALPHA1[:-1] in text)
+        for inner in document.embedded((*at, "data", key)) if named else ():
+            for candidate in _search(inner, inner.value, ()):
+                form = Form.CONFIG_MAP if candidate.form != Form.HELM_VALUES else candidate.form
+                keeps_name = candidate.form == Form.RESOURCE
+                yield candidate if keeps_name else replace(candidate, form=form, name=_name(value))
+
+
+def _in_release(document: Document, release: dict[str, Any], at: Path) -> Iterator[_Candidate]:
+    spec = release.get("spec")
+    if isinstance(spec, dict):
+        for candidate in _in_values(document, spec.get("values"), (*at, "spec", "values")):
+            if spec.get("valuesFrom"):
+                candidate.draft.notices.append("the release's valuesFrom are not in this file")
+            yield replace(candidate, form=Form.HELM_RELEASE, name=_name(release))
+
+
+def _in_values(document: Document, values: object, at: Path) -> Iterator[_Candidate]:
+    if not isinstance(values, dict):
+        return
+    if helm.BODY not in values:
+        for key, subchart in values.items():
+            yield from _in_values(document, subchart, (*at, key))
+        return
+    draft = Draft((*at, helm.BODY))
+    draft.spec |= draft.map_at(values[helm.BODY], draft.root)
+    helm.carry_over(draft, values, at)
+    declared = draft.spec.pop("apiVersion", None)
+    _check_kind(draft, draft.spec.pop("kind", KIND), draft.root)
+    _by_shape(draft, values.get(helm.BODY_VERSION) or declared, (*at, helm.BODY_VERSION))
+    for key in _BODY_KEYS & values.keys():
+        draft.refuse((*at, key), "the chart ignores it here", f"it belongs under {helm.BODY}")
+    yield _Candidate(document, draft, Form.HELM_VALUES)
+
+
+def _check_kind(draft: Draft, kind: object, at: Path) -> None:
+    if kind != KIND:
+        draft.refuse((*at, "kind"), f"it must be {KIND}")
+
+
+def _resource(document: Document, value: dict[str, Any], at: Path) -> _Candidate:
+    draft = Draft((*at, "spec"))
+    draft.spec |= draft.map_at(value.get("spec"), draft.root)
+    _check_kind(draft, value.get("kind"), at)
+    if value.get("apiVersion") != API_VERSION:
+        draft.refuse((*at, "apiVersion"), f"for a policy with a spec it must be {API_VERSION}")
+    draft.problems += (replace(problem, at=at + problem.at) for problem in stray_keys(value))
+    metadata = draft.map_at(value.get("metadata"), (*at, "metadata"))
+    return _Candidate(document, draft, Form.RESOURCE, _name(value), metadata)
+
+
+def _upstream(document: Document, value: dict[str, Any], at: Path) -> _Candidate:
+    draft = Draft(at, dict(value))
+    _check_kind(draft, draft.spec.pop("kind", KIND), at)
+    draft.spec.pop("metadata", None)  # kustomize demands a name of every file
+    if (declared := draft.spec.pop("apiVersion", None)) is None:
+        # Upstream takes such a file for an empty policy, so it has never evicted anything.
+        version = V1ALPHA1 if "strategies" in value else V1ALPHA2
+        draft.refuse((*at, "apiVersion"), "it is required", f"add apiVersion: {version}")
+    form = _by_shape(draft, declared, (*at, "apiVersion"))
+    return _Candidate(document, draft, form, _name(value))
+
+
+def _by_shape(draft: Draft, declared: object, declared_at: Path) -> Form:
+    """Brings the body to v1alpha2. Its shape decides which version it is, where the shape can."""
+    if declared is not None and declared not in (V1ALPHA1, V1ALPHA2):
+        draft.refuse(declared_at, f"unknown version {declared!r}", one_of(str(declared), _VERSIONS))
+    keys = {V1ALPHA1: "strategies", V1ALPHA2: "profiles"}
+    shapes = [version for version, key in keys.items() if not blank(draft.spec.get(key))]
+    version = shapes[0] if len(shapes) == 1 else declared
+    if len(shapes) == 2 and declared is None:
+        draft.refuse((*draft.root, "strategies"), "profiles is set too", "keep one of them")
+    elif declared in (V1ALPHA1, V1ALPHA2) and version != declared:
+        draft.notices.append(f"declared as {declared}, but read by its shape as {version}")
+    other = "profiles" if version == V1ALPHA1 else "strategies"
+    if not blank(draft.spec.pop(other, None)):
+        draft.notices.append(f"{other} is ignored, because the policy is declared as {declared}")
+    if version != V1ALPHA1:
+        return Form.V1ALPHA2
+    v1alpha1.translate(draft)
+    return Form.V1ALPHA1
+
+
+def _placeholders(value: object, at: Path) -> Iterator[Path]:
+    if isinstance(value, str) and PLACEHOLDER.search(value):
+        yield at
+    elif isinstance(value, dict | list):
+        for step, held in value.items() if isinstance(value, dict) else enumerate(value):
+            if step not in ("query", "memoryQuery"):  # PromQL has ${name} of its own
+                yield from _placeholders(held, (*at, step))
+
+
+def _finish(candidate: _Candidate) -> Found:
+    draft, document = candidate.draft, candidate.document
+    problems = draft.problems
+    try:
+        policy = compile_policy(draft.spec)
+    except InvalidPolicy as error:
+        problems += map(draft.traced, error.problems)
+    # Whatever else is wrong with a placeholder, that it is one comes first.
+    unfilled = {draft.traced(Problem(at, "")).at for at in _placeholders(draft.spec, ("spec",))}
+    unfilled |= {
+        at for at in _placeholders(document.value, ()) if any(p.at == at for p in problems)
+    }
+    problems = [p for p in problems if p.at not in unfilled]
+    problems += [Problem(at, *UNFILLED) for at in unfilled]
+    if problems:
+        problems.sort(key=lambda problem: (document.line(problem.at), problem.path))
+        raise InvalidPolicy(replace(p, place=document.place(p.at)) for p in problems)
+    notices = draft.notices + policy.notices
+    return Found(candidate.name, policy, notices, candidate.form, draft.spec, candidate.metadata)
