@@ -1,0 +1,250 @@
+"""Keeps a Store equal to the cluster: one list and then a watch for every kind."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, Self
+
+from descheduler.cluster.kinds import KINDS, NODES, PODS, Kind
+from descheduler.cluster.objects import Node, Owner
+from descheduler.cluster.pods import Key, Pod
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.store import Store
+from descheduler.errors import UserError
+from descheduler.kube.client import Api, ApiError
+from descheduler.kube.encodings import ACCEPT, Json, Status, encoding_of
+from descheduler.kube.listing import SLICE, list_kind
+
+log = logging.getLogger(__name__)
+
+# A quiet watch and a dead one look alike, so the server is told to end each watch this soon.
+# One that outlives that by a quarter, in silence, has stalled.
+WATCH_SECONDS = 20
+_CATCH_UP_SECONDS = 0.5
+_FIRST_DELAY, _LONGEST_DELAY = 0.2, 5.0
+
+Listener = Callable[[Any, Any], None]  # the old record and the new; None where there is none
+
+
+class NotSynced(UserError):
+    """The cache holds only part of the cluster."""
+
+
+class Cache:
+    """`async with Cache(api) as cache` runs it. It retries every failure until it is closed."""
+
+    def __init__(self, api: Api, watch_seconds: int = WATCH_SECONDS) -> None:
+        self._store = Store()
+        self._listeners: dict[str, list[Listener]] = {kind.table: [] for kind in KINDS}
+        self._progress = asyncio.Event()
+        self._feeds = [
+            _Feed(
+                api, kind, self._store, self._listeners[kind.table], self._progress, watch_seconds
+            )
+            for kind in KINDS
+        ]
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def __aenter__(self) -> Self:
+        self._tasks = [asyncio.create_task(feed.run()) for feed in self._feeds]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def synced(self, patient: bool = False) -> None:
+        """Waits until it is fresh. Unless `patient`, a failure to list or watch is raised."""
+        while not self.fresh:
+            settled = all(feed.fresh or feed.error for feed in self._feeds)
+            if (settled and not patient) or not self.alive:
+                raise NotSynced(self.problem)
+            self._progress.clear()
+            await self._progress.wait()
+
+    @property
+    def fresh(self) -> bool:
+        """Whether every kind is listed, and its watch is open and not overdue."""
+        return all(feed.fresh for feed in self._feeds)
+
+    @property
+    def age(self) -> float:
+        """Seconds since the quietest watch showed life. It stays below WATCH_SECONDS if well."""
+        return time.monotonic() - min(feed.heard for feed in self._feeds)
+
+    @property
+    def alive(self) -> bool:
+        return bool(self._tasks) and not any(task.done() for task in self._tasks)
+
+    @property
+    def problem(self) -> str:
+        """Why it is not fresh, in one line; "" if it is."""
+        errors = [feed.error for feed in self._feeds if feed.error]
+        denied = [e.action for e in errors if isinstance(e, ApiError) and e.status == 403]
+        if len(denied) > 1:
+            return f"not allowed to {', '.join(denied)}; grant list and watch on each"
+        if errors:
+            return str(errors[0])
+        waiting = [feed.kind.resource for feed in self._feeds if not feed.fresh]
+        return f"waiting for the current state of {', '.join(waiting)}" if waiting else ""
+
+    def snapshot(self) -> Snapshot:
+        """Raises NotSynced before the first list ends, and while a kind is listed again."""
+        if not all(feed.complete for feed in self._feeds):
+            raise NotSynced(self.problem)
+        return self._store.snapshot(time.time())
+
+    def pod(self, key: Key) -> Pod | None:
+        return self._store.tables[PODS].get(key)
+
+    def node(self, name: str) -> Node | None:
+        return self._store.tables[NODES].get(name)
+
+    def owner(self, uid: str) -> Owner | None:
+        tables = (table for kind, table in self._store.tables.items() if kind.table == "owners")
+        return next((table[uid] for table in tables if uid in table), None)
+
+    def listen(self, table: str, listener: Listener) -> Callable[[], None]:
+        """Reports each change to a field of Snapshot, such as "pods", just after it is made.
+
+        The first list is not reported; what a later one finds is. Returns the way to stop.
+        """
+        self._listeners[table].append(listener)
+        return lambda: self._listeners[table].remove(listener)
+
+
+class _Feed:
+    """The list and watch of one kind."""
+
+    def __init__(
+        self,
+        api: Api,
+        kind: Kind,
+        store: Store,
+        listeners: list[Listener],
+        progress: asyncio.Event,
+        watch_seconds: int,
+    ) -> None:
+        self._api, self.kind, self._store = api, kind, store
+        self._listeners, self._progress = listeners, progress
+        self._watch_seconds, self._patience = watch_seconds, max(watch_seconds * 1.25, 3)
+        self._version = ""
+        self._listed_before = self._current = self._interrupted = False
+        self.complete = False
+        self.error: UserError | None = None
+        self.heard = time.monotonic()
+
+    @property
+    def fresh(self) -> bool:
+        return self._current and time.monotonic() - self.heard < self._patience
+
+    async def run(self) -> None:
+        try:
+            await self._follow()
+        except Exception as error:
+            log.exception("the watch of %s has died", self.kind.resource)
+            self.error = UserError(f"the watch of {self.kind.resource} has died: {error!r}")
+        finally:
+            self._current = False
+            self._progress.set()
+
+    async def _follow(self) -> None:
+        delay = _FIRST_DELAY
+        while True:
+            try:
+                if not self.complete:
+                    await self._list()
+                began = time.monotonic()
+                await self._watch()
+                if time.monotonic() - began < _FIRST_DELAY:  # never spin on a proxy that ends it
+                    await asyncio.sleep(1)
+            except UserError as error:
+                if self._current:
+                    delay = _FIRST_DELAY
+                self._fail(error)
+                await asyncio.sleep(delay * random.uniform(0.5, 1))
+                delay = min(delay * 2, _LONGEST_DELAY)
+
+    def _fail(self, error: UserError) -> None:
+        expired = isinstance(error, ApiError) and error.status == 410
+        too_new = isinstance(error, ApiError) and "too large resource version" in str(error).lower()
+        if expired or too_new:  # routine, and mended by listing again
+            log.debug("listing %s again: %s", self.kind.resource, error)
+            self.complete, self.error = False, None
+        else:
+            if self._current and self.kind is PODS:  # one line for an outage, not one a kind
+                log.warning("the cluster's state may be out of date: %s", error)
+            self.error = error
+        self._current, self._interrupted = False, True
+        self._progress.set()
+
+    async def _list(self) -> None:
+        unseen = set(self._store.tables[self.kind])
+
+        def take(encoding: Json, data: bytes) -> None:
+            key, record = encoding.entry(self._store, self.kind, data)
+            unseen.discard(key)
+            self._put(key, record)
+
+        # A server that lags must not take us back to before what we have already seen.
+        self._version = await list_kind(self._api, self.kind, take, latest=self._listed_before)
+        for count, key in enumerate(unseen, 1):
+            self._put(key, None)
+            if count % SLICE == 0:
+                await asyncio.sleep(0)
+        self.complete = self._listed_before = True
+        self.heard = time.monotonic()
+
+    async def _watch(self) -> None:
+        params: dict[str, str | int] = {
+            "watch": "true",
+            "resourceVersion": self._version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": self._watch_seconds,
+        }
+        headers = {"Accept": ACCEPT, "Accept-Encoding": "identity"}
+        path, loop = self.kind.path, asyncio.get_running_loop()
+        async with self._api.open("GET", path, params, headers, silence=self._patience) as response:
+            self.heard, self.error = time.monotonic(), None
+            # After a gap, what was missed (or a 410) is the first thing to arrive.
+            timer = loop.call_later(_CATCH_UP_SECONDS if self._interrupted else 0, self._caught_up)
+            try:
+                encoding = encoding_of(response)
+                async for events in encoding.events():
+                    for start in range(0, len(events), SLICE):
+                        self._apply(encoding, events[start : start + SLICE])
+                        await asyncio.sleep(0)
+            finally:
+                timer.cancel()
+        self._caught_up()
+
+    def _caught_up(self) -> None:
+        self._current, self._interrupted, self.heard = True, False, time.monotonic()
+        self._progress.set()
+
+    def _apply(self, encoding: Json, events: list[tuple[str, bytes]]) -> None:
+        for change, data in events:
+            if change == "ERROR":
+                status = encoding.decode(data, Status)
+                raise ApiError(status.code, status.message, action=f"watch {self.kind.resource}")
+            if change != "BOOKMARK":
+                key, record = encoding.entry(self._store, self.kind, data)
+                self._put(key, None if change == "DELETED" else record)
+            self._version = encoding.version(data)
+        self.heard = time.monotonic()
+        self._progress.set()
+
+    def _put(self, key: Hashable, new: Any) -> None:
+        old = self._store.put(self.kind, key, new)
+        if old is new or not (self._listeners and self._listed_before):
+            return
+        namesake = self.kind is PODS and old and new and old.uid != new.uid
+        for change in [(old, None), (None, new)] if namesake else [(old, new)]:
+            for listener in tuple(self._listeners):
+                try:
+                    listener(*change)
+                except Exception:
+                    log.exception("a listener to %s failed", self.kind.resource)

@@ -1,0 +1,79 @@
+"""One call to the Eviction API, and what its answer means."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from descheduler.cluster.pods import REQUEST_EVICT_ONLY, Pod
+from descheduler.errors import UserError
+from descheduler.kube.client import NAME, Api, ApiError, Unreachable
+
+# The server retries conflicts on a budget for up to 10 s before it answers.
+TIMEOUT = 20
+
+
+class Result(Enum):
+    ACCEPTED = auto()
+    BACKGROUND = auto()  # KubeVirt refuses, and migrates the VM; the pod ends when that is done
+    GONE = auto()
+    CHANGED = auto()  # another pod has the name now, or the budget kept changing
+    BUDGET = auto()  # a PodDisruptionBudget says no; with retry_after, only that it is not current
+    SEVERAL_BUDGETS = auto()  # the API evicts no pod that two budgets select; retrying cannot help
+    THROTTLED = auto()
+    FORBIDDEN = auto()  # our credentials or permissions, so every other eviction would fail too
+    REFUSED = auto()  # by an admission webhook or policy, or for any other reason
+    UNSENT = auto()  # the request never left
+    UNKNOWN = auto()  # the pod may or may not have been evicted
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: Result
+    message: str = ""
+    status: int | None = None
+    retry_after: float | None = None
+
+
+async def evict(
+    api: Api, pod: Pod, reason: str, grace_seconds: int | None = None, timeout: float = TIMEOUT
+) -> Answer:
+    """Asks once, for this very pod and not a namesake. Every failure is an Answer."""
+    options: dict[str, object] = {"preconditions": {"uid": pod.uid}}
+    if grace_seconds is not None:
+        options["gracePeriodSeconds"] = grace_seconds
+    annotations = {"reason": reason, "requested-by": NAME}
+    eviction = {
+        "apiVersion": "policy/v1",
+        "kind": "Eviction",
+        "metadata": {"name": pod.name, "namespace": pod.namespace, "annotations": annotations},
+        "deleteOptions": options,
+    }
+    path = f"/api/v1/namespaces/{pod.namespace}/pods/{pod.name}/eviction"
+    try:
+        await api.request("POST", path, eviction, timeout=timeout, retry=False, raw=True)
+    except ApiError as error:
+        result = _meaning(error, pod)
+        message = str(error) if result is Result.FORBIDDEN else error.message
+        return Answer(result, message, error.status, error.retry_after)
+    except UserError as error:
+        sent = isinstance(error, Unreachable) and error.sent
+        return Answer(Result.UNKNOWN if sent else Result.UNSENT, str(error))
+    return Answer(Result.ACCEPTED)
+
+
+def _meaning(error: ApiError, pod: Pod) -> Result:
+    text, status = error.message.lower(), error.status
+    migrates = REQUEST_EVICT_ONLY in pod.shape.annotations
+    if status == 429 and migrates and "eviction triggered evacuation" in text:
+        return Result.BACKGROUND
+    if "admission webhook" in text or "failed calling webhook" in text or "admissionpolicy" in text:
+        return Result.REFUSED  # these can use any code
+    if any(cause.reason == "DisruptionBudget" for cause in error.causes):
+        return Result.BUDGET
+    if status == 403 and text.startswith("poddisruptionbudget"):
+        return Result.BUDGET  # it is overdrawn, or has too many unconfirmed evictions
+    if status == 401 or (status == 403 and "pods/eviction" in text):
+        return Result.FORBIDDEN
+    if "more than one poddisruptionbudget" in text:
+        return Result.SEVERAL_BUDGETS
+    known = {404: Result.GONE, 409: Result.CHANGED, 429: Result.THROTTLED}
+    return known.get(status, Result.UNKNOWN if status >= 500 else Result.REFUSED)
