@@ -7,8 +7,7 @@ import time
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
-from descheduler.errors import UserError
-from descheduler.sandbox.certificate import write_key_pair
+from descheduler.controller.certificate import self_signed
 from descheduler.sandbox.install import program
 from descheduler.sandbox.objects import Manifest
 from descheduler.sandbox.processes import Child, Processes, free_port
@@ -40,7 +39,9 @@ class ControlPlane(Processes):
     def __init__(self) -> None:
         super().__init__()
         self.certificate, self.key = self.directory / "tls.crt", self.directory / "tls.key"
-        write_key_pair(self.certificate, self.key)
+        certificate, key = self_signed("descheduler-sandbox")  # serves TLS and signs tokens
+        self.certificate.write_bytes(certificate)
+        self.key.write_bytes(key)
         self._extra_controllers: tuple[str, ...] = ()
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
@@ -156,6 +157,5 @@ class ControlPlane(Processes):
 
     def _keep_waiting(self, name: str, deadline: float) -> None:
         if not self.running(name) or time.monotonic() > deadline:
-            last_lines = self.children[name].log().splitlines()[-5:]
-            raise UserError("\n".join([f"{name} did not start. Its log ends:", *last_lines]))
+            raise self.children[name].failure("did not start")
         time.sleep(0.05)

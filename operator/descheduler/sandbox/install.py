@@ -35,9 +35,14 @@ def check_support() -> None:
         )
 
 
+def cache() -> Path:
+    return Path(
+        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "descheduler"
+    ).absolute()
+
+
 def _prefix(name: str) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
-    return cache / "descheduler" / "-".join(_PACKAGES[name])
+    return cache() / "-".join(_PACKAGES[name])
 
 
 def is_installed(name: str) -> bool:

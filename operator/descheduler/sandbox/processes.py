@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from descheduler.errors import UserError
+
 # The guard leads the children's process group and reads a pipe that only we hold. However we end,
 # SIGKILL included, the pipe closes. The kernel hangs up on an orphaned group with a frozen member.
 _GUARD = "trap '' HUP; read -r line; rm -rf -- \"$0\"; kill -KILL 0"
@@ -33,6 +35,11 @@ class Child:
 
     def log(self) -> str:
         return self.log_file.read_text(errors="replace")
+
+    def failure(self, what: str) -> UserError:
+        """The log goes with the folder, so the error carries the end of it."""
+        headline = f"{self.log_file.stem} {what}. Its log ends:"
+        return UserError("\n".join([headline, *self.log().splitlines()[-5:]]))
 
     def kill(self) -> None:
         self.process.kill()
@@ -101,6 +108,11 @@ class Processes:
 
     def running(self, name: str) -> bool:
         return name in self.children and self.children[name].alive
+
+    def check_alive(self) -> None:
+        for child in self.children.values():
+            if not child.alive:
+                raise child.failure("has stopped")
 
     def kill(self, name: str) -> None:
         if child := self.children.pop(name, None):

@@ -1,0 +1,28 @@
+"""The demo's cluster: three nodes have just joined three busy ones, and nothing has moved."""
+
+from importlib.resources import files
+
+from descheduler.cluster.pods import DO_NOT_DISRUPT
+from descheduler.sandbox.objects import Manifest, bound_volume, budget, claim, node, workload
+
+
+def policy_text() -> str:
+    """The project's examples/rebalance.yaml, to which the file in this package is a link."""
+    return (files(__package__) / "rebalance.yaml").read_text(encoding="utf-8")
+
+
+def cluster() -> list[Manifest]:
+    def on(*numbers: int) -> list[str]:
+        return [f"node-{number}" for number in numbers]
+
+    return [
+        *(node(f"node-{number}", zone=f"zone-{zone}") for number, zone in enumerate("aabbcc", 1)),
+        *workload("web", on(1, 1, 1, 2, 2, 3), "1", "2Gi"),
+        budget("web", 6),
+        *workload("api", on(1, 2, 2, 3), "1", "3Gi"),
+        *workload("queue", on(3, 3), "1", "4Gi"),
+        # These two must stay: one's volume is in a zone with no idle node, the other asks to.
+        *workload("db", on(1), "2500m", "12Gi", kind="StatefulSet", volumes=[claim("db")]),
+        *bound_volume("db", "zone-a"),
+        *workload("encoder", on(2), "2", "6Gi", annotations={DO_NOT_DISRUPT: "true"}),
+    ]
