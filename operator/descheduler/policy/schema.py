@@ -67,3 +67,25 @@ def descend(schema: Schema, value: Any, path: Path) -> Iterator[tuple[Schema, An
             return
         value = value[step]
         yield schema, value
+
+
+def choices(node: Schema) -> list[str]:
+    """The words that a field, or each entry of it, may be."""
+    return [str(word) for word in node.get("items", node).get("enum", ()) if word]
+
+
+def default_of(node: Schema) -> object:
+    """A default worth telling, or None."""
+    default = node.get("default")
+    return None if default in ("", [], {}) else default
+
+
+def type_name(node: Schema) -> str:
+    if "items" in node:
+        return f"list of {type_name(node['items'])}"
+    if isinstance(values := node.get("additionalProperties"), dict):
+        return f"map of {type_name(values)}"
+    names = {"object": "map", "array": "list"}
+    return " or ".join(
+        names.get(form, form) for form in node.get("forms", [node.get("type", "map")])
+    )
