@@ -23,6 +23,7 @@ class Node(Struct, frozen=True, eq=False, gc=False):
     ready: bool = True  # a node with no Ready condition is ready
     images: tuple[tuple[str, int], ...] = ()  # each name of each image, with its size in bytes
     created: int = 0
+    addresses: tuple[str, ...] = ()
 
 
 class Owner(Struct, frozen=True, gc=False):

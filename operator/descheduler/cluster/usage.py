@@ -35,3 +35,4 @@ class Usage:
     pods: Mapping[Key, Resources] = field(default_factory=dict)  # where the source measures pods
     left_out: Mapping[str, str] = field(default_factory=dict)  # nodes with no usable data, and why
     problem: str = ""  # why the source as a whole gave nothing
+    notice: str = ""  # a caveat about readings that are usable

@@ -59,6 +59,7 @@ class StepReport:
     idle: str = ""  # why it selected nothing, such as "no node is under cpu 20%; the lowest is ..."
     notices: tuple[str, ...] = ()
     error: str = ""  # the plugin raised, and the step's moves were dropped
+    seconds: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,7 @@ Scoring = Allocation | TargetLoad | LoadRisk
 
 @dataclass(frozen=True)
 class SchedulerProfile:
-    scoring: Scoring = Allocation()  # noqa: RUF009 - frozen
+    scoring: Scoring = Allocation()
     percentage_of_nodes_to_score: int = 0  # 0 is the scheduler's adaptive default
 
 
