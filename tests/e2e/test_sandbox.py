@@ -3,7 +3,10 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from descheduler.sandbox import objects
+import pytest
+
+from descheduler.errors import UserError
+from descheduler.sandbox import install, objects
 from descheduler.sandbox.admin import Refused
 from descheduler.sandbox.kubelets import is_ready
 from descheduler.sandbox.objects import node, pod, workload
@@ -94,3 +97,10 @@ def test_the_api_server_passes_an_aggregated_group_on(cluster):
         answer = wait_for(lambda: cluster.request("GET", "/apis/test.invalid/v1"), ignoring=Refused)
         server.shutdown()
     assert answer["groupVersion"] == "test.invalid/v1"
+
+
+def test_a_package_that_conda_forge_lacks_is_explained(tmp_path):
+    with pytest.raises(
+        UserError, match=r"no build of 0.0.0 for this machine.*\n.*descheduler plan"
+    ):
+        install._fetch("etcd", "0.0.0", tmp_path / "etcd")

@@ -1,5 +1,5 @@
-import asyncio
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -28,10 +28,10 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_a_failed_attempt_is_cleared_and_rivals_install_once(monkeypatch):
     attempts = []
 
-    async def fetch(package, version, prefix):
+    def fetch(package, version, prefix):
         attempts.append(package)
         (prefix / "bin").mkdir(parents=True)
-        await asyncio.sleep(0.02)
+        time.sleep(0.02)
         if len(attempts) == 1:
             raise OSError("No space left on device")
 

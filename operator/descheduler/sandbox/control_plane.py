@@ -13,7 +13,7 @@ from descheduler.sandbox.objects import Manifest
 from descheduler.sandbox.processes import Child, Processes, free_port
 
 API_SERVER, SCHEDULER, CONTROLLERS = "kube-apiserver", "kube-scheduler", "kube-controller-manager"
-ETCD_SOCKET = "etcd:0"  # etcd wants a socket's name to look like a host and port
+_SOCKET = "etcd:0"  # etcd wants a socket's name to look like a host and port
 
 # The node lifecycle controller is left out, so nodes stay Ready without heartbeats.
 _CONTROLLERS = (
@@ -63,14 +63,15 @@ class ControlPlane(Processes):
         path.write_text(json.dumps(header | config))
         return path
 
-    def start_etcd(self) -> None:
+    def start_etcd(self) -> Path:
+        """Returns a path to its socket that is short enough, however long TMPDIR is."""
         # Sockets in our private folder, since etcd would let any local user in through a port.
-        self.spawn(
+        etcd = self.spawn(
             "etcd",
             program("etcd"),
             "--data-dir=data",
-            f"--listen-client-urls=unix://{ETCD_SOCKET}",
-            f"--advertise-client-urls=unix://{ETCD_SOCKET}",
+            f"--listen-client-urls=unix://{_SOCKET}",
+            f"--advertise-client-urls=unix://{_SOCKET}",
             "--listen-peer-urls=unix://peer:0",
             "--initial-advertise-peer-urls=unix://peer:0",
             "--initial-cluster=default=unix://peer:0",
@@ -82,14 +83,15 @@ class ControlPlane(Processes):
             "--experimental-watch-progress-notify-interval=1s",
         )
         deadline = time.monotonic() + _START_TIMEOUT
-        while not (self.directory / ETCD_SOCKET).exists():
+        while not (self.directory / _SOCKET).exists():
             self._keep_waiting("etcd", deadline)
+        return Path(f"/proc/{etcd.process.pid}/cwd", _SOCKET)
 
     def start_api_server(self, *flags: str) -> Child:
         return self._serve(
             API_SERVER,
             self.port,
-            f"--etcd-servers=unix://{self.directory / ETCD_SOCKET}",
+            f"--etcd-servers=unix://{_SOCKET}",
             "--authorization-mode=RBAC",
             "--token-auth-file=tokens",
             "--service-account-issuer=https://sandbox.invalid",

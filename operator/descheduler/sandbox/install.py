@@ -1,15 +1,14 @@
 """Fetches the sandbox's programs from conda-forge into the user's cache, once."""
 
-import asyncio
 import importlib.util
 import os
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 from descheduler.errors import UserError
+from descheduler.sandbox.processes import Processes
 
 KUBERNETES = "1.34.3"
 _PACKAGES = {
@@ -70,34 +69,15 @@ def _install(name: str, prefix: Path) -> None:
         if is_installed(name):  # by whoever held the lock
             return
         shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
-        # The caller may be inside an event loop already, so this one gets a thread.
-        with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
-            fetching = loop.create_task(_fetch(*_PACKAGES[name], prefix))
-            try:
-                thread.submit(loop.run_until_complete, fetching).result()
-            finally:
-                loop.call_soon_threadsafe(fetching.cancel)  # or Ctrl-C would wait for the download
+        _fetch(*_PACKAGES[name], prefix)
         (prefix / "complete").touch()
 
 
-async def _fetch(package: str, version: str, prefix: Path) -> None:
-    import rattler
-    from rattler.exceptions import GatewayError, InstallerError, SolverError
-
-    downloads = prefix.parent / "downloads"
-    try:
-        records = await rattler.solve(
-            ["conda-forge"],
-            [f"{package} =={version}"],
-            gateway=rattler.Gateway(cache_dir=downloads / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
-    except SolverError as error:
+def _fetch(package: str, version: str, prefix: Path) -> None:
+    with closing(Processes()) as processes:
+        module = "descheduler.sandbox.fetch"
+        done = processes.run(sys.executable, "-P", "-m", module, package, version, prefix)
+    if done.returncode:
         raise UserError(
-            f"conda-forge has no {package} {version} for this machine ({os.uname().machine}); "
-            f"{_WITHOUT}"
-        ) from error
-    except (GatewayError, InstallerError) as error:
-        cause = " ".join(str(error).split())
-        raise UserError(f"cannot fetch {package} from conda-forge: {cause}; {_WITHOUT}") from error
+            f"cannot fetch {package} from conda-forge: {done.stderr.strip()}\n{_WITHOUT}"
+        )

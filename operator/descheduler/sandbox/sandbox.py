@@ -18,7 +18,6 @@ from descheduler.sandbox.admin import Admin
 from descheduler.sandbox.control_plane import (
     API_SERVER,
     CONTROLLERS,
-    ETCD_SOCKET,
     SCHEDULER,
     ControlPlane,
 )
@@ -42,7 +41,6 @@ class Sandbox(ControlPlane):
         check_support()
         super().__init__()
         self._controlled = controllers
-        self._store = Store(self.directory / ETCD_SOCKET)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -60,7 +58,7 @@ class Sandbox(ControlPlane):
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(self.close)
-            self.start_etcd()
+            self._store = Store(self.start_etcd())
             self.start_api_server()
             self._wait(self._store.remember())
             if self._controlled:
