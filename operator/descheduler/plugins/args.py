@@ -77,7 +77,7 @@ class Text(str):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
-        def parse(value: str) -> Self:
+        def parse(value: str) -> Text:
             text = cls(value)
             text.check()
             return text

@@ -115,7 +115,7 @@ def differences(found: Found) -> Iterator[str]:
     spec = found.policy.spec
     if not (spec.interval or spec.schedule):
         yield "it runs every 5m; set interval or schedule to what you ran upstream with"
-    if found.form not in (Form.HELM_VALUES, Form.HELM_RELEASE) and not spec.dry_run:
+    if found.form in (Form.V1ALPHA1, Form.V1ALPHA2, Form.CONFIG_MAP) and not spec.dry_run:
         yield "flags are not in this file: if you ran upstream with --dry-run, set dryRun"
     yield from _ALWAYS
     running = (name for profile in spec.profiles for name in profile.plugins.strategies())

@@ -23,7 +23,7 @@ class Draft:
     origins: dict[Path, Path] = field(default_factory=dict)  # from the spec to the document
 
     def take(self, key: str, value: object, written_at: Path) -> None:
-        if value is not None:
+        if value is not None and value is not False:
             self.spec[key] = value
             self.origins[(key,)] = written_at
 

@@ -1,12 +1,13 @@
 """One reader for every form in which people keep a policy."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from descheduler.plugins.args import one_of
-from descheduler.policy import helm, v1alpha1
+from descheduler.policy import launch, v1alpha1
 from descheduler.policy.compile import Policy, compile_policy, stray_keys
 from descheduler.policy.document import API_VERSION, KIND
 from descheduler.policy.draft import Draft, blank
@@ -17,6 +18,11 @@ from descheduler.policy.syntax import PLACEHOLDER, UNFILLED, Document, Origin, p
 V1ALPHA1, V1ALPHA2 = "descheduler/v1alpha1", "descheduler/v1alpha2"
 _VERSIONS = (API_VERSION, V1ALPHA2, V1ALPHA1)
 _BODY_KEYS = {"profiles", "strategies", "presets"}
+_BODY, _BODY_VERSION = "deschedulerPolicy", "deschedulerPolicyAPIVersion"  # in the chart's values
+_RENDERED = "helm get manifest RELEASE"
+_WORKLOADS = ("CronJob", "Deployment", "Job")
+# A ConfigMap's other entries need not be YAML.
+_HOLDS_POLICY = re.compile(rf"""kind["']?: *["']?{KIND}|{_BODY}["']?:|descheduler/v1alpha""")
 
 
 class Form(StrEnum):
@@ -24,6 +30,7 @@ class Form(StrEnum):
     V1ALPHA2 = "v1alpha2 policy"
     V1ALPHA1 = "v1alpha1 policy"
     CONFIG_MAP = "ConfigMap"
+    MANIFESTS = "ConfigMap and workload"
     HELM_VALUES = "Helm values"
     HELM_RELEASE = "HelmRelease"
 
@@ -52,12 +59,11 @@ def read_policies(data: bytes, filename: str) -> list[Found]:
     documents = parse(data, Origin(filename))
     found: list[Found] = []
     problems: list[Problem] = []
-    for document in documents:
-        for candidate in _search(document, document.value, ()):
-            try:
-                found.append(_finish(candidate))
-            except InvalidPolicy as error:
-                problems += error.problems
+    for candidate in _search(documents):
+        try:
+            found.append(_finish(candidate))
+        except InvalidPolicy as error:
+            problems += error.problems
     if problems or not found:
         raise InvalidPolicy(problems or [_nothing_in(documents, filename)])
     return found
@@ -67,7 +73,7 @@ def _nothing_in(documents: list[Document], filename: str) -> Problem:
     if all(blank(document.value) for document in documents):
         return Problem((), "the file is empty", place=filename)
     message = f"found no {KIND}, and no ConfigMap, HelmRelease or Helm values that hold one"
-    fix = f"if the chart's default policy is in use, give the output of: {helm.RENDERED}"
+    fix = f"if the chart's default policy is in use, give the output of: {_RENDERED}"
     return Problem((), message, fix, filename)
 
 
@@ -76,36 +82,45 @@ def _name(value: dict[str, Any]) -> str:
     return str((isinstance(metadata, dict) and metadata.get("name")) or "default")
 
 
-def _search(document: Document, value: object, at: Path) -> Iterator[_Candidate]:
+def _objects(value: object, at: Path = ()) -> Iterator[tuple[dict[str, Any], Path]]:
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _search(document, item, (*at, index))
-    if not isinstance(value, dict):
-        return
-    kind, version = str(value.get("kind", "")), str(value.get("apiVersion", ""))
-    if kind.endswith("List"):
-        yield from _search(document, value.get("items"), (*at, "items"))
-    elif kind == "ConfigMap":
-        yield from _in_config_map(document, value, at)
-    elif kind == "HelmRelease":
-        yield from _in_release(document, value, at)
-    elif version == API_VERSION or (kind == KIND and "spec" in value):
-        yield _resource(document, value, at)
-    elif kind == KIND or version in _VERSIONS or (not kind and _BODY_KEYS & value.keys()):
-        yield _upstream(document, value, at)
-    elif not version or helm.BODY in value:
-        yield from _in_values(document, value, at)
+            yield from _objects(item, (*at, index))
+    elif isinstance(value, dict) and str(value.get("kind")).endswith("List"):
+        yield from _objects(value.get("items"), (*at, "items"))
+    elif isinstance(value, dict):
+        yield value, at
 
 
-def _in_config_map(document: Document, value: dict[str, Any], at: Path) -> Iterator[_Candidate]:
-    data = value.get("data")
+def _search(documents: list[Document]) -> Iterator[_Candidate]:
+    objects = [(document, *each) for document in documents for each in _objects(document.value)]
+    workloads = [value for _, value, _ in objects if value.get("kind") in _WORKLOADS]
+    for document, value, at in objects:
+        kind, version = value.get("kind"), value.get("apiVersion")
+        if kind == "ConfigMap":
+            yield from _in_config_map(document, value, at, workloads)
+        elif kind == "HelmRelease":
+            yield from _in_release(document, value, at)
+        elif version == API_VERSION or (kind == KIND and "spec" in value):
+            yield _resource(document, value, at)
+        elif not version and kind != KIND and (kind or _BODY in value or not _BODY_KEYS & {*value}):
+            yield from _in_values(document, value, at)
+        elif kind == KIND or version in _VERSIONS or not version:
+            yield _upstream(document, value, at)
+
+
+def _in_config_map(
+    document: Document, config_map: dict[str, Any], at: Path, workloads: list[dict[str, Any]]
+) -> Iterator[_Candidate]:
+    data, name = config_map.get("data"), _name(config_map)
     for key, text in data.items() if isinstance(data, dict) else ():
-        named = isinstance(text, str) and (KIND.lower() in text.lower() or V1ALPHA1[:-1] in text)
-        for inner in document.embedded((*at, "data", key)) if named else ():
-            for candidate in _search(inner, inner.value, ()):
-                form = Form.CONFIG_MAP if candidate.form != Form.HELM_VALUES else candidate.form
-                keeps_name = candidate.form == Form.RESOURCE
-                yield candidate if keeps_name else replace(candidate, form=form, name=_name(value))
+        if not (isinstance(text, str) and _HOLDS_POLICY.search(text)):
+            continue
+        for candidate in _search(document.embedded((*at, "data", key))):
+            if candidate.form in (Form.V1ALPHA1, Form.V1ALPHA2):
+                launched = launch.from_workloads(candidate.draft, name, workloads)
+                candidate.form = Form.MANIFESTS if launched else Form.CONFIG_MAP
+            yield candidate if candidate.form == Form.RESOURCE else replace(candidate, name=name)
 
 
 def _in_release(document: Document, release: dict[str, Any], at: Path) -> Iterator[_Candidate]:
@@ -120,18 +135,23 @@ def _in_release(document: Document, release: dict[str, Any], at: Path) -> Iterat
 def _in_values(document: Document, values: object, at: Path) -> Iterator[_Candidate]:
     if not isinstance(values, dict):
         return
-    if helm.BODY not in values:
+    if _BODY not in values:
         for key, subchart in values.items():
             yield from _in_values(document, subchart, (*at, key))
         return
-    draft = Draft((*at, helm.BODY))
-    draft.spec |= draft.map_at(values[helm.BODY], draft.root)
-    helm.carry_over(draft, values, at)
+    draft = Draft((*at, _BODY))
+    draft.spec |= draft.map_at(values[_BODY], draft.root)
+    launch.from_values(draft, values, at)
+    if not draft.spec.get("profiles") or "strategies" in draft.spec:
+        draft.notices.append(
+            "Helm may have merged chart defaults that are not in this file; for the policy as it "
+            f"runs, convert the output of: {_RENDERED}"
+        )
     declared = draft.spec.pop("apiVersion", None)
     _check_kind(draft, draft.spec.pop("kind", KIND), draft.root)
-    _by_shape(draft, values.get(helm.BODY_VERSION) or declared, (*at, helm.BODY_VERSION))
+    _by_shape(draft, values.get(_BODY_VERSION) or declared, (*at, _BODY_VERSION))
     for key in _BODY_KEYS & values.keys():
-        draft.refuse((*at, key), "the chart ignores it here", f"it belongs under {helm.BODY}")
+        draft.refuse((*at, key), "the chart ignores it here", f"it belongs under {_BODY}")
     yield _Candidate(document, draft, Form.HELM_VALUES)
 
 

@@ -39,7 +39,7 @@ class _Loader(yaml.CSafeLoader):
 for _type in ("int", "float"):
     _Loader.add_constructor(_TAG + _type, _Loader.construct_number)
 for _type in ("timestamp", "value"):
-    _Loader.add_constructor(_TAG + _type, _Loader.construct_yaml_str)
+    _Loader.add_constructor(_TAG + _type, lambda _, node: node.value)
 _Loader.add_implicit_resolver(_TAG + "float", _EXPONENT, list("-+0123456789"))
 
 
@@ -153,7 +153,7 @@ def _check_size(data: bytes | str, origin: Origin) -> None:
     anchored: dict[str | None, tuple[int, int]] = {}  # values and depth
     open_: list[list[Any]] = [[None, 0, 0]]  # anchor, the total before it, and depth within
     for event in yaml.parse(data, Loader=_Loader):
-        line, depth = event.start_mark.line, 0
+        line, depth = event.start_mark.line if event.start_mark else 0, 0
         if isinstance(event, yaml.CollectionStartEvent):
             open_.append([event.anchor, total, 0])
             anchored[event.anchor] = (MAX_VALUES, 0)  # an alias to it from within never ends
