@@ -100,7 +100,7 @@ def budget(given: wire.PodDisruptionBudget) -> Budget:
         desired=status.desired_healthy,
         stale=status.observed_generation < given.metadata.generation,
         always_allow_unready=spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
-        forbids_all=spec.max_unavailable in (0, "0%") or spec.min_available == "100%",
+        forbids_all=spec.max_unavailable in (0, "0", "0%") or spec.min_available == "100%",
     )
 
 

@@ -33,11 +33,11 @@ def add(store: Store, kind: Kind, given: wire.Object) -> None:
 
 def from_manifest(kind: Kind, manifest: Mapping[str, Any]) -> wire.Object:
     try:
-        return msgspec.convert(manifest, kind.schema)
+        return msgspec.convert(manifest, kind.schema, strict=False)
     except msgspec.ValidationError:
         manifest = _without_nulls(manifest)  # Kubernetes reads null as "not set"; it is rare
     try:
-        return msgspec.convert(manifest, kind.schema)
+        return msgspec.convert(manifest, kind.schema, strict=False)
     except msgspec.ValidationError as error:
         meta = manifest.get("metadata")
         raise _invalid(kind, meta.get("name") if isinstance(meta, dict) else None, error) from error

@@ -1,6 +1,6 @@
 """The kinds that a snapshot holds: where each is served, and what is lost without it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from descheduler.cluster import convert_objects as convert
 from descheduler.cluster import wire_objects as wire
 from descheduler.cluster.convert_pods import namespace_of, uid_of
 from descheduler.cluster.pods import Key
+from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.wire import Meta, Object, Pod
 
 
@@ -18,7 +19,7 @@ class Kind:
     resource: str
     table: str  # the field of Snapshot that holds it
     convert: Callable[[Any], object] | None  # None for pods, which are made of shared parts
-    without: str  # how an answer is weaker when this kind is missing; "" if there can be none
+    without: str  # how an answer is weaker when this kind is missing
     namespaced: bool = True
 
     @property
@@ -44,8 +45,10 @@ def _owner(schema: type[Object], api_version: str, without: str) -> Kind:
 _STORAGE = "storage.k8s.io/v1"
 _UNSIZED = "their replica counts, templates and default spreading are unknown"
 
-PODS = Kind(Pod, "v1", "pods", "pods", None, "")
-NODES = Kind(wire.Node, "v1", "nodes", "nodes", convert.node, "", namespaced=False)
+PODS = Kind(Pod, "v1", "pods", "pods", None, "every node looks empty")
+NODES = Kind(
+    wire.Node, "v1", "nodes", "nodes", convert.node, "there is no cluster", namespaced=False
+)
 # fmt: off
 KINDS = (
     PODS,
@@ -76,6 +79,29 @@ KINDS = (
 )
 # fmt: on
 BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A snapshot from a file, or from a single look at a cluster."""
+
+    snapshot: Snapshot
+    missing: tuple[Kind, ...] = ()  # each says, in `without`, how the answer is weaker
+    timed: bool = True  # False where a file does not say when it was taken
+
+
+def weakening(missing: Iterable[Kind], snapshot: Snapshot) -> tuple[Kind, ...]:
+    """Leaves out owners that nothing refers to, and storage where no pod has a claim."""
+    owners = {ref.kind for shape in snapshot.shapes for ref in snapshot.lineage(shape)}
+    if "ReplicaSet" in owners and not snapshot.owners:
+        owners.add("Deployment")
+    claims = any(shape.spec.claims or shape.spec.ephemeral_claims for shape in snapshot.shapes)
+    storage = ("claims", "volumes", "storage_classes", "attach_limits", "attachments")
+    return tuple(
+        kind
+        for kind in missing
+        if (kind.name in owners if kind.table == "owners" else claims or kind.table not in storage)
+    )
 
 
 def kind_of(name: str, api_version: str) -> Kind | None:

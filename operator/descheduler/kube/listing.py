@@ -3,10 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
-from descheduler.cluster.kinds import KINDS, Kind
-from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.kinds import KINDS, NODES, PODS, Kind, Loaded, weakening
 from descheduler.cluster.store import Store
 from descheduler.kube.client import Api, ApiError
 from descheduler.kube.encodings import ACCEPT, Json, encoding_of
@@ -16,15 +14,6 @@ SLICE = 100  # objects decoded before other tasks get a turn
 _SILENCE = 65  # the server gives up on a list after 60 s
 
 Take = Callable[[Json, bytes], object]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """A snapshot from a file or from a single look at a cluster."""
-
-    snapshot: Snapshot
-    missing: tuple[Kind, ...] = ()
-    timed: bool = True  # False where a file does not say when it was taken
 
 
 async def list_kind(api: Api, kind: Kind, take: Take, latest: bool = False) -> str:
@@ -54,7 +43,7 @@ async def each_kind(read: Callable[[Kind], Awaitable[object]], partial: bool) ->
         try:
             await read(kind)
         except ApiError as error:
-            if partial and kind.without and error.status in (403, 404):
+            if partial and kind not in (PODS, NODES) and error.status in (403, 404):
                 return False
             raise
         return True
@@ -76,4 +65,5 @@ async def read_cluster(api: Api, partial: bool = True) -> Loaded:
         await list_kind(api, kind, lambda how, data: store.put(kind, *how.entry(store, kind, data)))
 
     missing = await each_kind(read, partial)
-    return Loaded(store.snapshot(time.time()), missing)
+    snapshot = store.snapshot(time.time())
+    return Loaded(snapshot, weakening(missing, snapshot))

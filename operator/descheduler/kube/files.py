@@ -1,0 +1,145 @@
+"""Reads a snapshot from our own export, or from the JSON or YAML that kubectl prints."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from descheduler.cluster import wire
+from descheduler.cluster.convert_pods import seconds
+from descheduler.cluster.decode import add, from_manifest
+from descheduler.cluster.kinds import KINDS, NODES, Kind, Loaded, kind_of, weakening
+from descheduler.cluster.store import Store
+from descheduler.errors import UserError
+
+VERSION = 1
+MAX_JSON_BYTES = 4 * 2**30
+MAX_YAML_BYTES = 512 * 2**20
+
+_JSON_START = re.compile(rb"\s*[{\[]")
+_HINT = "save one with `descheduler snapshot` or `kubectl get nodes,pods -A -o json`"
+_any_object = msgspec.json.Decoder(reduce(or_, (kind.schema for kind in KINDS)))
+
+Item = TypeVar("Item")
+
+
+class Header(Struct):
+    version: int
+    time: datetime | None = None
+
+
+class _Document(Struct, Generic[Item], rename="camel"):
+    kind: str = ""
+    api_version: str = ""
+    snapshot: Header | None = None
+    items: list[Item] | None = None
+    kinds: list[str] | None = None  # what our export listed; last, so that it also marks the end
+
+
+def read_snapshot_file(path: Path, now: float) -> Loaded:
+    try:
+        _check_size(path.stat().st_size, MAX_JSON_BYTES, str(path))
+        with path.open("rb") as file:  # a pipe has no size
+            data = file.read() if path.is_file() else file.read(MAX_JSON_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+    return read_snapshot(data, str(path), now)
+
+
+def read_snapshot(data: bytes, name: str, now: float) -> Loaded:
+    """`now` is the snapshot's time only if it records none."""
+    _check_size(len(data), MAX_JSON_BYTES, name)
+    reader = _Reader()
+    try:
+        if (encoding := json.detect_encoding(data)) != "utf-8":
+            data = data.decode(encoding).encode()
+        if _JSON_START.match(data):
+            reader.json(data)
+        else:
+            reader.yaml(data)
+    except (ValueError, UserError) as error:
+        raise UserError(f"{name}: {error}") from error
+    except RecursionError:
+        raise UserError(f"{name}: it is nested too deeply") from None
+    if NODES not in reader.present:
+        raise UserError(f"{name} holds no nodes; {_HINT}")
+    snapshot = reader.store.snapshot(now if reader.time is None else reader.time)
+    missing = weakening([kind for kind in KINDS if kind not in reader.present], snapshot)
+    return Loaded(snapshot, missing, timed=reader.time is not None)
+
+
+def _check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise UserError(f"{what} is larger than {limit >> 20:,} MiB")
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.store = Store()
+        self.present: set[Kind] = set()
+        self.time: float | None = None
+
+    def json(self, data: bytes) -> None:
+        """Lists keep their items as slices of the file, so only one is in memory at a time."""
+        documents = msgspec.json.Decoder(_Document[Raw] | list[Raw]).decode_lines(data)
+        if any(isinstance(each, _Document) and each.items is None for each in documents):
+            # Single objects, as `jq .items[]` prints them, of which that schema keeps nothing.
+            documents = [msgspec.json.Decoder(Raw).decode_lines(data)]
+        for document in documents:
+            self._list(_Document(items=document) if isinstance(document, list) else document)
+
+    def yaml(self, data: bytes) -> None:
+        from descheduler.kube.yaml_events import documents
+
+        _check_size(len(data), MAX_YAML_BYTES, "use JSON; as YAML it")
+        for document in documents(data):
+            for item in document if isinstance(document, list) else filter(None, [document]):
+                self._item(item, None)
+
+    def _list(self, document: _Document[Any]) -> None:
+        if header := document.snapshot:
+            if header.version != VERSION:
+                raise UserError(f"it has format {header.version}, and only {VERSION} can be read")
+            if document.kinds is None:
+                raise UserError("it was cut short")
+            self.time = seconds(header.time) if header.time else None
+        self.present.update(kind for kind in KINDS if kind.name in (document.kinds or ()))
+        # The API server names the kind on a list such as PodList, and not on its items.
+        implied = kind_of(document.kind.removesuffix("List"), document.api_version)
+        if implied:
+            self.present.add(implied)
+        for item in document.items or ():
+            self._item(item, implied)
+
+    def _item(self, item: Any, implied: Kind | None) -> None:
+        if isinstance(item, Raw):
+            if given := _decoded(item):
+                return self._add(kind_of(type(given).__name__, given.api_version), given)
+            item = msgspec.json.decode(item)
+        if not isinstance(item, dict) or not (implied or "kind" in item or "items" in item):
+            raise UserError(f"it holds something that is not a Kubernetes object; {_HINT}")
+        name = str(item.get("kind") or "")
+        if "items" in item or name.endswith("List"):
+            return self._list(msgspec.convert(item, _Document[Any], strict=False))
+        kind = kind_of(name, str(item.get("apiVersion") or "")) if name else implied
+        return self._add(kind, from_manifest(kind, item)) if kind else None
+
+    def _add(self, kind: Kind | None, given: wire.Object) -> None:
+        if kind:
+            self.present.add(kind)
+            add(self.store, kind, given)
+
+
+def _decoded(item: Raw) -> wire.Object | None:
+    """None for an item that needs a closer look: another kind, a null, a mistake."""
+    with suppress(msgspec.ValidationError):
+        given: wire.Object = _any_object.decode(item)
+        return given
+    return None
