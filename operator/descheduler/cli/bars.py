@@ -19,7 +19,7 @@ def load_bars(loads: Sequence[NodeLoad], limit: int | None = 16) -> list[Text]:
     every = list(loads)
     if not every:
         return []
-    shown = sorted(_telling(every, limit), key=lambda load: (load.zone, load.node))
+    shown = sorted(_telling(every, limit), key=lambda x: (x.zone, len(x.node), x.node))
     labels = max(len(load.node) for load in shown) + max(len(load.zone) for load in shown)
     width = min(25, max(10, (get_terminal_size().columns - labels - _BESIDE_BARS) // 2))
     heads = ("NODE", "ZONE", *(f"{resource.upper()} REQUESTED" for resource in _RESOURCES))

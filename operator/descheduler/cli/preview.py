@@ -1,5 +1,325 @@
 """Commands that show what would happen, and never write to a cluster."""
 
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import StrEnum
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
 import typer
+from typer import Argument, Option
+
+from descheduler.errors import UserError
+from descheduler.text import printable
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from descheduler.cli.documents import Document
+    from descheduler.planning.plan import Plan
 
 app = typer.Typer()
+
+# 1 is an error and 2 a mistake on the command line.
+WOULD_EVICT, NO_REST = 3, 4
+
+
+class Form(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    YAML = "yaml"
+
+
+class FileForm(StrEnum):
+    JSON = "json"
+    YAML = "yaml"
+
+
+_POLICY = "A policy file in any accepted form, or the name of a policy in the cluster."
+Policy = Annotated[str, Argument(metavar="POLICY", help=_POLICY)]
+Name = Annotated[
+    str | None, Option("--name", metavar="NAME", help="Which policy, if the file holds several.")
+]
+SnapshotFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Use this snapshot or kubectl output, not a cluster. - is stdin."),
+]
+Kubeconfig = Annotated[
+    Path | None, Option(metavar="FILE", help="Default: $KUBECONFIG, or ~/.kube/config.")
+]
+Context = Annotated[str | None, Option(metavar="NAME", help="The kubeconfig context to use.")]
+SecretNamespaces = Annotated[
+    list[str] | None,
+    Option(
+        "--secret-namespace",
+        metavar="NAME",
+        help="Let the policy's usage sources use Secrets of this namespace. Repeatable.",
+    ),
+]
+Output = Annotated[Form, Option("--output", "-o", help="What to print.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")]
+Everything = Annotated[bool, Option("--all", help="List every pod and node, however many.")]
+
+
+@app.command()
+def plan(
+    policy: Policy,
+    snapshot: SnapshotFile = None,
+    output: Output = Form.TABLE,
+    html: Html = None,
+    everything: Everything = False,
+    namespace: Annotated[
+        str | None,
+        Option("--namespace", "-n", metavar="NAME", help="Show only this namespace's pods."),
+    ] = None,
+    exit_code: Annotated[
+        bool, Option("--exit-code", help=f"Exit with {WOULD_EVICT} if anything would be evicted.")
+    ] = False,
+    name: Name = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    secret_namespaces: SecretNamespaces = None,
+) -> None:
+    """Show what a run would evict, where it would land, and why."""
+    with _progress() as tell:
+        from descheduler.cli import documents, views
+        from descheduler.cli.inputs import Source, gather
+        from descheduler.planning import planner
+
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        inputs = gather(source, policy, name, one=True)
+        (it,) = inputs.subjects
+        tell("Planning")
+        result = planner.plan(inputs.snapshot, it.policy.settings, it.progress, it.usage, it.peers)
+    if namespace:
+        result = _within(namespace, result)
+    _present(
+        output,
+        html,
+        inputs.notices,
+        lambda: documents.of_plan(it.name, inputs.notices, result),
+        views.plan_lines(result, everything),
+    )
+    if exit_code:
+        _exit(result, WOULD_EVICT if result.moves else 0)
+
+
+def _within(namespace: str, whole: "Plan") -> "Plan":
+    moves = tuple(move for move in whole.moves if move.pod.namespace == namespace)
+    refusals = tuple(each for each in whole.refusals if each.pod.namespace == namespace)
+    share = f". Evictions in namespace {namespace}: {len(moves)}" if whole.moves else ""
+    return replace(whole, moves=moves, refusals=refusals, summary=whole.summary + share)
+
+
+def _exit(last: "Plan", code: int) -> None:
+    # A pipeline must not take a strategy that broke for one that found nothing.
+    if failed := [report for report in last.steps if report.error]:
+        raise UserError(f"{failed[0].step.strategy} failed: {failed[0].error}")
+    raise typer.Exit(code)
+
+
+@app.command()
+def explain(
+    pod: Annotated[str, Argument(metavar="POD", help="Its name, or NAMESPACE/NAME.")],
+    namespace: Annotated[
+        str | None, Option("--namespace", "-n", metavar="NAME", help="Default: the context's.")
+    ] = None,
+    policy: Annotated[
+        str | None,
+        Option("--policy", "-p", metavar="POLICY", help=f"{_POLICY} Default: all in the cluster."),
+    ] = None,
+    snapshot: SnapshotFile = None,
+    output: Output = Form.TABLE,
+    name: Name = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    secret_namespaces: SecretNamespaces = None,
+) -> None:
+    """Say why a pod would or would not be evicted."""
+    with _progress() as tell:
+        from descheduler.cli import documents, views
+        from descheduler.cli.inputs import Source, gather
+        from descheduler.cli.names import find_pod
+        from descheduler.planning import explain as why
+
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        inputs = gather(source, policy, name, one=False)
+        found = find_pod(inputs.snapshot, pod, namespace, inputs.namespace)
+        tell("Planning")
+        by_policy = [
+            (
+                s.name,
+                why.explain(
+                    found, inputs.snapshot, s.policy.settings, s.progress, s.usage, s.peers
+                ),
+            )
+            for s in inputs.subjects
+        ]
+    summary = why.summarize(by_policy)
+    _present(
+        output,
+        None,
+        inputs.notices,
+        lambda: documents.of_explanations(inputs.notices, by_policy, summary),
+        views.explanation_lines(by_policy, summary),
+    )
+
+
+_NODES = "A node's name or a label selector. Repeatable."
+
+
+@app.command()
+def simulate(
+    policy: Policy,
+    snapshot: SnapshotFile = None,
+    add_node: Annotated[
+        list[str] | None,
+        Option(metavar="NODE[:COUNT]", help="First add empty copies of this node. Repeatable."),
+    ] = None,
+    remove_node: Annotated[
+        list[str] | None, Option(metavar="NODES", help=f"First remove these. {_NODES}")
+    ] = None,
+    cordon: Annotated[
+        list[str] | None, Option(metavar="NODES", help=f"First cordon these. {_NODES}")
+    ] = None,
+    max_runs: Annotated[int, Option(min=1, metavar="N", help="Give up after this many.")] = 100,
+    output: Output = Form.TABLE,
+    html: Html = None,
+    everything: Everything = False,
+    exit_code: Annotated[
+        bool,
+        Option(
+            "--exit-code",
+            help=f"Exit with {WOULD_EVICT} after evictions, or {NO_REST} if they do not end.",
+        ),
+    ] = False,
+    name: Name = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    secret_namespaces: SecretNamespaces = None,
+) -> None:
+    """Repeat runs on a model of the cluster until it comes to rest."""
+    with _progress() as tell:
+        from descheduler.cli import documents, views
+        from descheduler.cli.inputs import Source, gather
+        from descheduler.cli.names import change_nodes
+        from descheduler.planning import simulate as model
+        from descheduler.planning.effects import Cluster
+
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        inputs = gather(source, policy, name, one=True)
+        (it,) = inputs.subjects
+        settings = it.policy.settings
+        cluster, changes = change_nodes(
+            Cluster(inputs.snapshot, it.usage),
+            settings,
+            add_node or (),
+            remove_node or (),
+            cordon or (),
+        )
+        forecast = model.simulate(
+            cluster, settings, it.progress, it.peers, max_runs, lambda run: tell(f"Run {run}")
+        )
+    _present(
+        output,
+        html,
+        inputs.notices,
+        lambda: documents.of_forecast(it.name, inputs.notices, changes, forecast),
+        views.forecast_lines(forecast, changes, everything),
+    )
+    if exit_code:
+        _exit(forecast.last, NO_REST if forecast.last.moves else WOULD_EVICT * bool(forecast.runs))
+
+
+@app.command("snapshot")
+def save_snapshot(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="Default: standard output.")
+    ] = None,
+    output: Annotated[
+        FileForm | None,
+        Option("--output", "-o", help="Default: yaml for a .yaml or .yml file, otherwise json."),
+    ] = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+) -> None:
+    """Save what planning needs from a cluster, and nothing secret."""
+    import asyncio
+
+    from descheduler.kube.client import connect
+    from descheduler.kube.export import export
+
+    as_yaml = output == FileForm.YAML if output else bool(file and file.suffix in (".yaml", ".yml"))
+
+    async def read(into: BinaryIO) -> list[str]:
+        async with connect(kubeconfig, context) as api:
+            missing = await export(api, into, as_yaml)
+        return [f"you may not list {kind.resource}, so {kind.without}" for kind in missing]
+
+    # The file is opened last, so that a failure does not cost the user an older snapshot.
+    with _progress():
+        notices = asyncio.run(read(whole := BytesIO()))
+    with _writing(file) as destination:
+        destination.write(whole.getbuffer())
+    _notify(notices)
+
+
+def _present(
+    output: Form,
+    html: Path | None,
+    notices: Iterable[str],
+    document: "Callable[[], Document]",
+    lines: "Iterable[Text]",
+) -> None:
+    _notify(notices)
+    if html:
+        from descheduler.cli.report import render_page
+
+        page = render_page(document()).encode()
+        with _writing(html) as destination:
+            destination.write(page)
+    if output == Form.TABLE:
+        from descheduler.cli.terminal import show
+
+        show(lines)
+    else:
+        from descheduler.cli.documents import serialize
+
+        with _writing(None) as destination:
+            destination.write(serialize(document(), output))
+
+
+def _notify(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(f"notice: {printable(notice)}", file=sys.stderr)
+
+
+@contextmanager
+def _writing(path: Path | None) -> Iterator[BinaryIO]:
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    """One line on a terminal's stderr, which is gone before anything else is printed."""
+
+    def put(text: str) -> None:
+        if sys.stderr.isatty():
+            print(f"{text:<20}\r", end="", file=sys.stderr, flush=True)
+
+    put("Reading...")
+    try:
+        yield lambda stage: put(f"{stage}...")
+    finally:
+        put("")

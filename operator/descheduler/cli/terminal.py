@@ -24,7 +24,7 @@ def say(*parts: Part) -> Text:
 
 
 def columns(rows: Iterable[Sequence[Part]], indent: int = 0) -> list[Text]:
-    """Aligned lines. Unlike a Rich table, this stays quick on thousands of rows and cuts nothing."""
+    """Aligned lines. Unlike a Rich table, quick on thousands of rows, and nothing is cut."""
     cells = [[say(part) for part in row] for row in rows]
     widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
     lines = []

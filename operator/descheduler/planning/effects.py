@@ -1,0 +1,163 @@
+"""What a cluster does once pods are evicted: owners replace them and the scheduler places those.
+
+The clock stands still, or an age limit would find new pods to restart for ever. A replacement has
+a new UID but keeps its pod's name, so that a reader can follow it from run to run.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import NamedTuple
+
+from msgspec import structs
+
+from descheduler.cluster.objects import Budget
+from descheduler.cluster.pods import Condition, ContainerState, Key, Pod, Shape, State
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.usage import Reading, Usage, UsageQuery
+from descheduler.planning.landing import Landings
+from descheduler.planning.plan import Intent, Measurements, Plan
+from descheduler.planning.settings import Settings
+from descheduler.scheduling.arrays import NOWHERE
+from descheduler.scheduling.pods import SelectorIndex
+from descheduler.scheduling.profiles import KNOWN_SCHEDULERS
+from descheduler.scheduling.scheduler import Scheduler
+from descheduler.scheduling.simulation import Simulation
+
+_READY = tuple(Condition(kind, "True") for kind in ("PodScheduled", "ContainersReady", "Ready"))
+_UNSCHEDULABLE = (Condition("PodScheduled", "False", "Unschedulable"),)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    snapshot: Snapshot
+    usage: Measurements = field(default_factory=dict)
+    pending: Mapping[Pod, str] = field(default_factory=dict)  # those that fit nowhere, and why
+
+
+class Departure(NamedTuple):
+    pod: Pod
+    landing: str = ""  # "" leaves it to the scheduler
+    keeps_age: bool = False
+
+
+def apply_plan(cluster: Cluster, plan: Plan, settings: Settings) -> Cluster:
+    # A real replacement soon outgrows minPodAge. Here it never would, and that could hide a loop.
+    departures = [Departure(m.pod, m.landing, m.intent == Intent.MOVE) for m in plan.moves]
+    return settle(cluster, settings, departures)
+
+
+def settle(cluster: Cluster, settings: Settings, departures: Iterable[Departure] = ()) -> Cluster:
+    """The cluster once these pods are gone, and every pod that can start is Ready."""
+    snapshot, departures = cluster.snapshot, list(departures)
+    scheduler = Scheduler(sim := Simulation(snapshot, cluster.usage))
+    successors: dict[Pod, Pod] = {}
+    for pod, landing, keeps_age in departures:
+        sim.remove(sim.pods.slot[pod])
+        if _is_replaced(pod, snapshot):
+            created = pod.created if keeps_age else int(snapshot.time)
+            successors[pod] = Pod(pod.name, f"{pod.uid}+", "", pod.shape, pod.state, created)
+            if node := pod.node if _is_bound(pod, snapshot) else landing:
+                sim.place(sim.pods.slot[pod], sim.nodes.index[node], sim.replacement_demand(pod))
+    leaving = [departure.pod for departure in departures]
+    waiting = {pod: pod for pod in _unscheduled(sim)}
+    for pod in leaving:
+        waiting.pop(pod, None)
+    waiting |= {old: new for old, new in successors.items() if _node_of(old, sim) == ""}
+    unfit = _schedule(waiting, scheduler, settings)
+    placed = {old: _on(_node_of(old, sim), new) for old, new in (successors | waiting).items()}
+    dropped = {*leaving, *placed}
+    after = snapshot.with_pods(add=placed.values(), drop=dropped)
+    return Cluster(
+        replace(after, budgets=_recovered(snapshot.budgets, dropped, placed.values())),
+        {query: _shifted(query, usage, scheduler) for query, usage in cluster.usage.items()},
+        {pod: unfit[pod.shape] for pod in placed.values() if not pod.node},
+    )
+
+
+def _is_bound(pod: Pod, snapshot: Snapshot) -> bool:
+    """Whether its replacement can exist only on the same node."""
+    controller = pod.shape.owners[0]
+    owner = snapshot.owners.get(controller.uid)
+    return controller.kind in ("DaemonSet", "Node") or bool(owner and owner.pinned)
+
+
+def _is_replaced(pod: Pod, snapshot: Snapshot) -> bool:
+    # A pod that has finished or is on its way out has its successor already, if it gets one.
+    if not pod.shape.owners or pod.state.finished or pod.state.terminating:
+        return False
+    return not pod.node or pod.node in snapshot.nodes or not _is_bound(pod, snapshot)
+
+
+def _unscheduled(sim: Simulation) -> list[Pod]:
+    pods = sim.pods.at((sim.pods.home == NOWHERE).nonzero()[0])
+    return [pod for pod in pods if not (pod.node or pod.state.finished or pod.state.terminating)]
+
+
+def _node_of(pod: Pod, sim: Simulation) -> str:
+    node = sim.held_at[sim.pods.slot[pod]]
+    return "" if node == NOWHERE else sim.nodes.names[node]
+
+
+def _schedule(queue: Iterable[Pod], scheduler: Scheduler, settings: Settings) -> dict[Shape, str]:
+    """Places what fits, and says why the rest does not."""
+    sim, profiles = scheduler.sim, {**KNOWN_SCHEDULERS, **settings.schedulers}
+    unfit: dict[Shape, str] = {}
+    for pod in sorted(queue, key=lambda pod: (-(pod.shape.spec.priority or 0), pod.created)):
+        spec, demand = pod.shape.spec, sim.replacement_demand(pod)
+        if pod.shape in unfit:
+            continue
+        if spec.gated or spec.resource_claims or spec.scheduler not in profiles:
+            unfit[pod.shape] = "it has a scheduling gate, a ResourceClaim or an unknown scheduler"
+        elif (feasible := scheduler.filters.fit(pod, demand).feasible()).any():
+            choice = scheduler.choose(pod, demand, feasible, profiles[spec.scheduler])
+            sim.place(sim.pods.slot[pod], choice.best, demand)
+        else:
+            unfit[pod.shape] = Landings(scheduler, settings).describe(pod)
+    return unfit
+
+
+def _on(node: str, pod: Pod) -> Pod:
+    state = _state(bool(node), pod.state.qos, len(pod.shape.spec.containers))
+    times = (pod.created,) * len(state.conditions)
+    return Pod(
+        pod.name, pod.uid, node, pod.shape, state, pod.created, pod.created * bool(node), times
+    )
+
+
+@cache
+def _state(placed: bool, qos: str, containers: int) -> State:
+    if not placed:
+        return State("Pending", qos=qos, conditions=_UNSCHEDULABLE)
+    running = (ContainerState("app", "running"),) * containers
+    return State("Running", ready=True, qos=qos, conditions=_READY, containers=running)
+
+
+def _recovered(
+    budgets: Mapping[Key, Budget], dropped: Iterable[Pod], added: Iterable[Pod]
+) -> Mapping[Key, Budget]:
+    gained = Counter(pod.shape for pod in added if pod.state.ready)
+    gained.subtract(pod.shape for pod in dropped if pod.state.ready)
+    index = SelectorIndex((key[:1], budget.selector, key) for key, budget in budgets.items())
+    result = dict(budgets)
+    for shape, count in gained.items():
+        for key in index.find(shape.namespace, shape.labels) if count else ():
+            healthy = result[key].healthy + count
+            allowed = max(0, healthy - result[key].desired)
+            result[key] = structs.replace(result[key], healthy=healthy, allowed=allowed)
+    return result
+
+
+def _shifted(query: UsageQuery, usage: Usage, scheduler: Scheduler) -> Usage:
+    """Measured load goes with the pods that moved."""
+    nodes = {name: dict(readings) for name, readings in usage.nodes.items()}
+    for resource in {resource for readings in nodes.values() for resource in readings}:
+        load = scheduler.measured(query, resource)
+        shifts = (load.mean - load.first_mean) / load.capacity.clip(min=1)
+        for node in (load.known & (shifts != 0)).nonzero()[0]:
+            readings, shift = nodes[scheduler.sim.nodes.names[node]], float(shifts[node])
+            was = readings[resource]
+            mean, low, latest = (max(0, x + shift) for x in (was.mean, was.low, was.latest))
+            readings[resource] = Reading(mean, was.deviation, low, latest)
+    return replace(usage, nodes=nodes)

@@ -1,0 +1,84 @@
+"""Repeats a policy's runs on the model until nothing is left to do, or the runs go in circles."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from descheduler.cluster.pods import Key
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.planning.effects import Cluster, apply_plan, settle
+from descheduler.planning.plan import Move, NodeLoad, Plan, Progress
+from descheduler.planning.planner import plan
+from descheduler.planning.settings import Settings
+from descheduler.text import plural
+
+
+class Ending(StrEnum):
+    REST = "Rest"
+    LOOP = "Loop"
+    UNFINISHED = "Unfinished"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    ending: Ending
+    runs: Sequence[tuple[Move, ...]]  # those that evict something
+    period: int  # how many of the last runs repeat for ever; 0 without a loop
+    last: Plan  # for the cluster as it ends up; its refusals are what is left
+    end: Cluster
+    loads: Sequence[NodeLoad]
+
+    @property
+    def looping(self) -> list[Move]:
+        return [move for run in self.runs[len(self.runs) - self.period :] for move in run]
+
+    @property
+    def summary(self) -> str:
+        done = f"{plural(sum(map(len, self.runs)), 'eviction')} in {plural(len(self.runs), 'run')}"
+        if self.ending == Ending.LOOP:
+            strategies = " and ".join(dict.fromkeys(move.step.strategy for move in self.looping))
+            return f"Never comes to rest: {strategies} would evict the same pods again and again"
+        if self.ending == Ending.UNFINISHED:
+            return f"Not yet at rest after {done}"
+        return f"Comes to rest after {done}" if self.runs else self.last.summary
+
+
+def simulate(
+    cluster: Cluster,
+    settings: Settings,
+    progress: Progress = Progress(),  # noqa: B008 - frozen
+    peers: Sequence[Settings] = (),
+    max_runs: int = 100,
+    on_run: Callable[[int], None] = lambda number: None,
+) -> Forecast:
+    cluster = settle(cluster, settings)
+    runs: list[tuple[Move, ...]] = []
+    evicted: set[Key] = set()
+    seen: dict[object, int] = {}
+    period = 0
+    current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
+    first = list(current.loads)
+    while current.moves and not period and len(runs) < max_runs:
+        runs.append(current.moves)
+        on_run(len(runs) + 1)
+        evicted |= {move.pod.key for move in current.moves}
+        cluster = apply_plan(cluster, current, settings)
+        period = len(runs) - seen.setdefault(_arrangement(cluster.snapshot, evicted), len(runs))
+        current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
+    loads = [
+        NodeLoad(start.node, start.zone, start.before, end.before)
+        for start, end in zip(first, current.loads, strict=True)
+    ]
+    if not current.moves:
+        return Forecast(Ending.REST, runs, 0, current, cluster, loads)
+    return Forecast(
+        Ending.LOOP if period else Ending.UNFINISHED, runs, period, current, cluster, loads
+    )
+
+
+def _arrangement(snapshot: Snapshot, evicted: set[Key]) -> object:
+    """Equal for two clusters that differ only in which replica is which."""
+    replacements = filter(None, map(snapshot.pods.get, evicted))
+    places = Counter((pod.shape, pod.node, pod.created) for pod in replacements)
+    return len(evicted), frozenset(places.items())
