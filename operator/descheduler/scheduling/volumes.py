@@ -10,7 +10,7 @@ import numpy as np
 from descheduler.cluster.objects import Claim, StorageClass, Volume
 from descheduler.cluster.pods import Key, Pod, Shape
 from descheduler.cluster.selectors import Requirement
-from descheduler.scheduling.arrays import NOWHERE, Ints, Mask, count_by, memo
+from descheduler.scheduling.arrays import NONE, NOWHERE, Ints, Mask, count_by, memo
 from descheduler.scheduling.nodes import BETA_LABELS
 from descheduler.scheduling.simulation import Simulation
 
@@ -36,12 +36,20 @@ class _Uses:
         both = np.array(self.by_pods + self.by_attachments, np.int64).reshape(-1, 2)
         return both[: len(self.by_pods), 0], both[len(self.by_pods) :, 0], both[:, 1]
 
-    def attached(self, held_at: Ints) -> tuple[Ints, Ints]:
-        """Each distinct pair of node and volume."""
+    def holders(self, handles: set[str], held_at: Ints) -> Ints:
+        """The nodes where pods use these volumes, each once for every volume."""
+        mine = {self.ids[handle] for handle in handles if handle in self.ids}
+        slots, _, volumes = self._columns
+        found = [np.unique(held_at[slots[volumes[: len(slots)] == volume]]) for volume in mine]
+        return np.concatenate([NONE, *found])
+
+    def attached(self, held_at: Ints) -> Ints:
+        """The node of each distinct pair of node and volume."""
         slots, nodes, volumes = self._columns
         size = len(self.ids) + 1
         pairs = np.sort(np.concatenate([held_at[slots], nodes]) * size + volumes)
-        return np.divmod(pairs[np.diff(pairs, prepend=-size - 1) != 0], size)
+        distinct: Ints = pairs[np.diff(pairs, prepend=-size - 1) != 0]
+        return distinct // size
 
 
 class Volumes:
@@ -143,11 +151,10 @@ class Volumes:
             wanted[driver].add(f"the successor of {handle}")
         size = len(self._nodes)
         for driver, handles in wanted.items():
-            uses = self._uses[driver]
-            nodes, volumes = uses.attached(self._sim.held_at)
-            mine = np.isin(volumes, [uses.ids[h] for h in handles if h in uses.ids])
-            new = len(handles) - count_by(nodes[mine], size)[:-1]
-            room = self._limits(driver) - count_by(nodes, size)[:-1]
+            uses, held_at = self._uses[driver], self._sim.held_at
+            # A volume that is still attached, with no pod, takes a place and counts as new too.
+            new = len(handles) - count_by(uses.holders(handles, held_at), size)[:-1]
+            room = self._limits(driver) - count_by(uses.attached(held_at), size)[:-1]
             yield "too many volumes", (new == 0) | (new <= room)
 
     @memo
