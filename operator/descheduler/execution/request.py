@@ -41,7 +41,7 @@ class Run:
     uid: str = ""  # of the DeschedulerPolicy, for its Events; "" for a policy from a file
     dry_run: bool = False
     history: History = field(default_factory=History)
-    # Asked just before every eviction: why nothing may be evicted now, or "". A reason ends the run.
+    # Asked just before every eviction: why nothing may be evicted now, which ends the run.
     gate: Callable[[], str] = str
     observer: Observer = field(default_factory=Observer)
     peers: Callable[[], Sequence[Settings]] = tuple  # the other live policies

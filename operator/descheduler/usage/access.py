@@ -11,3 +11,7 @@ class Access:
     secret_namespaces: frozenset[str] = frozenset()  # the operator's own, and those listed
     token_urls: tuple[str, ...] = ()  # where the operator's own token may go
     service_account: Path = SERVICE_ACCOUNT
+
+    def trusts(self, url: str) -> bool:
+        """Whole URLs are compared: one that merely starts alike can lead anywhere."""
+        return url.rstrip("/") in (listed.rstrip("/") for listed in self.token_urls)
