@@ -94,6 +94,8 @@ class Demand(Struct, frozen=True, gc=False):
     requests: Resources
     # cpu and memory as the scheduler scores them: 100m and 200Mi for a container that names none
     scored: tuple[int, int]
+    # The same while the pod is being placed, where that differs: pod-level requests are left out.
+    incoming: tuple[int, int] | None = None
 
 
 class Spec(Struct, frozen=True, eq=False, gc=False):

@@ -1,9 +1,19 @@
 """Spreads the replicas of a workload over nodes."""
 
+from collections import defaultdict
+
+import numpy as np
 from pydantic import Field
 
+from descheduler.cluster.pods import Pod, Shape
+from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.args import Name, NamespacedArgs
-from descheduler.plugins.contract import Strategy
+from descheduler.plugins.context import Context
+from descheduler.plugins.contract import Strategy, owner_kinds
+from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.scheduling.arrays import NOWHERE, Ints, count_by
+from descheduler.scheduling.pods import family
+from descheduler.scheduling.profiles import Check
 
 
 class RemoveDuplicatesArgs(NamespacedArgs):
@@ -17,3 +27,80 @@ class RemoveDuplicates(Strategy[RemoveDuplicatesArgs]):
 
     Args = RemoveDuplicatesArgs
     phase = "balance"
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        excluded = owner_kinds(snapshot, shape).intersection(self.args.exclude_owner_kinds)
+        return bool(shape.owners) and not excluded and super().covers(snapshot, shape)
+
+    def propose(self, context: Context) -> Proposals:
+        context.idle = "no node holds more than its share of a workload's replicas"
+        for owner in _crowded_owners(context):
+            for slots in _replica_sets(context, owner).values():
+                if pods := context.candidates(slots):
+                    yield from _thin_out(context, slots, pods)
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        if not context.covers(pod.shape):
+            return False
+        owner = family(pod.shape)
+        sets = context.once(_replica_sets, context, owner, key=owner)
+        counts = _counts(context, sets[_images(pod.shape)])
+        most = counts[landings].max()
+        return bool(most > counts[context.home(pod)] and most >= _share(context, counts, pod, 1))
+
+
+def _images(shape: Shape) -> tuple[str, ...]:
+    return tuple(sorted(container.image for container in shape.spec.containers))
+
+
+def _replica_sets(context: Context, owner: tuple[str, str, str]) -> dict[tuple[str, ...], Ints]:
+    """An owner's pods, by their images."""
+    groups = defaultdict(list)
+    for shape in context.sim.pods.families[owner]:
+        groups[_images(shape)].append(shape)
+    return {images: context.sim.pods.slots(groups[images]) for images in sorted(groups)}
+
+
+def _crowded_owners(context: Context) -> list[tuple[str, str, str]]:
+    """The owners that have two live pods on one node."""
+    sim, owners = context.sim, list(context.sim.pods.families)
+    ids = {shape: i for i, shapes in enumerate(sim.pods.families.values()) for shape in shapes}
+    owner_of = np.array([ids.get(s, NOWHERE) for s in sim.pods.shapes], np.int64)[sim.pods.shape_of]
+    counted = (owner_of != NOWHERE) & (sim.live_at != NOWHERE)
+    pairs = np.sort(owner_of[counted] * len(sim.nodes) + sim.live_at[counted])
+    repeated = pairs[1:][pairs[1:] == pairs[:-1]] // max(len(sim.nodes), 1)
+    return sorted(owners[i] for i in set(repeated.tolist()))
+
+
+def _counts(context: Context, slots: Ints) -> Ints:
+    return count_by(context.sim.live_at[slots], len(context.sim.nodes))[:-1]
+
+
+def _share(context: Context, counts: Ints, pod: Pod, lifted: int = 0) -> int:
+    """The most replicas that a node holds when they are even over the nodes that can take them."""
+    fit = context.scheduler.filters.fit(pod, pod.shape.spec.demand)
+    # Which nodes a spread constraint admits changes with every move, so it cannot set the share.
+    usable = (fit.feasible(context.checks - {Check.SPREAD}) | (counts > 0)) & context.nodes
+    replicas = int(counts[context.nodes].sum()) + lifted
+    return -(-replicas // max(int(np.count_nonzero(usable)), 1))
+
+
+def _thin_out(context: Context, slots: Ints, pods: list[Pod]) -> Proposals:
+    counts = _counts(context, slots)
+    share, name = _share(context, counts, pods[0]), "/".join(family(pods[0].shape)[1:])
+    if (share - 1) * np.count_nonzero(context.nodes) >= counts.sum():
+        context.idle = f"{name} is as even as it can be over the nodes that it fits"
+    goal = Goal(
+        lambda _: _counts(context, slots) < share,
+        "that node has its share of replicas already",
+        lambda pod: f"{_counts(context, slots)[context.home(pod)]} left on {pod.node}",
+    )
+    on_node = defaultdict(list)
+    for pod in pods:
+        on_node[context.home(pod)].append(pod)
+    for node in sorted(on_node, key=lambda node: (-counts[node], node)):
+        for count in range(counts[node], share, -1):
+            where = context.sim.nodes.names[node]
+            why = f"{where} holds {count} replicas of {name}, and its share is {share}"
+            if not (yield Proposal(on_node[node], why, goal, Take.ONE)):
+                break

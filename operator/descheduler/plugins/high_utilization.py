@@ -2,10 +2,19 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
-from descheduler.plugins.contract import Strategy
+from descheduler.cluster.pods import Pod, Shape
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.usage import UsageQuery
+from descheduler.plugins.context import Context, belongs_to_kubelet
+from descheduler.plugins.gauge import Gauge
 from descheduler.plugins.load_args import UtilizationArgs
+from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.relief import LoadStrategy
+from descheduler.scheduling.arrays import Ints, Mask
+from descheduler.scheduling.profiles import Allocation, Scoring
 
 
 class HighNodeUtilizationArgs(UtilizationArgs):
@@ -14,8 +23,90 @@ class HighNodeUtilizationArgs(UtilizationArgs):
     )
 
 
-class HighNodeUtilization(Strategy[HighNodeUtilizationArgs]):
+class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
     """Empties under-used nodes, so that an autoscaler can remove them."""
 
     Args = HighNodeUtilizationArgs
     phase = "balance"
+
+    @property
+    def usage_query(self) -> UsageQuery | None:
+        return self.args.usage_query
+
+    @property
+    def presumes(self) -> Scoring:
+        return Allocation("MostAllocated")
+
+    def gauge(self, context: Context) -> Gauge:
+        return Gauge(context, self.args.thresholds, self.usage_query)
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        containers = shape.spec.containers + shape.spec.init_containers
+        requested = {resource for container in containers for resource in container.requests}
+        if self.args.eviction_modes and requested.isdisjoint(self.args.thresholds):
+            return False
+        return super().covers(snapshot, shape)
+
+    def propose(self, context: Context) -> Proposals:
+        gauge, low = self.gauged(context), self.args.thresholds
+        quiet = gauge.under(low) & gauge.judged
+        too_few = gauge.too_few(quiet, low, self.args.number_of_nodes)
+        context.idle = gauge.problem or too_few or "no under-used node has a pod to move"
+        if gauge.problem or (too_few and not context.begun):
+            return
+        fullness = sum(gauge.percent(resource) for resource in gauge.resources)
+        order = [int(node) for node in np.argsort(fullness, kind="stable") if quiet[node]]
+        steer = _to_empty(context, gauge, order) if context.steering else None
+        # Pods only ever go to a fuller node, so that none is moved twice.
+        fuller = gauge.known.copy()
+        for node in order:
+            fuller[node] = False
+            if pods := _tenants(context, node):
+                yield self._empty(context, gauge, pods, fuller.copy(), steer)
+
+    def _empty(
+        self, context: Context, gauge: Gauge, pods: list[Pod], fuller: Mask, steer: Mask | None
+    ) -> Proposal:
+        node, slot = context.home(pods[0]), context.sim.pods.slot
+        load = gauge.describe(node, gauge.resources)
+        why = f"{pods[0].node} is under-used, at {load}, and can be emptied"
+        pods.sort(key=lambda pod: -sum(gauge.shares(slot[pod], node).values()))
+        full = dict.fromkeys(gauge.resources, 100)
+        goal = Goal(
+            lambda pod: fuller & gauge.room_for(slot[pod], full),
+            "that node is no fuller than its own",
+            lambda pod: f"empties {pod.node}",
+        )
+        return Proposal(pods, why, goal, Take.ALL, steer=steer)
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        gauge, slot = self.gauged(context), context.sim.pods.slot[pod]
+        quiet = gauge.room_for(slot, self.args.thresholds) & gauge.judged
+        enough = np.count_nonzero(gauge.under(self.args.thresholds)) > self.args.number_of_nodes
+        return bool(enough and quiet[landings].any() and context.covers(pod.shape))
+
+
+def _tenants(context: Context, node: int) -> list[Pod]:
+    """The pods that keep a node from being empty. None where this plan has just put one there."""
+    sim, slots = context.sim, context.sim.residents(node)
+    if len(slots) < sim.load("pods")[node] or not context.available[slots].any():
+        return []
+    # These end with their node, and no autoscaler keeps a node for them.
+    pods = [pod for pod in sim.pods.at(slots) if not belongs_to_kubelet(pod.shape)]
+    pods = [pod for pod in pods if all(owner.kind != "DaemonSet" for owner in pod.shape.owners)]
+    return sorted(pods, key=lambda pod: pod.key)
+
+
+def _to_empty(context: Context, gauge: Gauge, order: list[int]) -> Mask:
+    """The quiet nodes, less as many of the fullest as are needed to take the others' pods."""
+    sim = context.sim
+    leaving = sim.nodes.mask(order)
+    for node in reversed(order):
+        staying = gauge.open & ~leaving
+        if all(
+            sim.load(r)[leaving].sum() <= (sim.nodes.allocatable(r) - sim.load(r))[staying].sum()
+            for r in ("cpu", "memory", "pods")
+        ):
+            break
+        leaving[node] = False
+    return leaving

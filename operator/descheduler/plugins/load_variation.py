@@ -2,9 +2,13 @@
 
 from pydantic import Field
 
+from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Percent
-from descheduler.plugins.contract import Strategy
+from descheduler.plugins.context import Context
+from descheduler.plugins.gauge import Gauge, Percents
 from descheduler.plugins.load_args import LoadArgs, LoadRiskScore
+from descheduler.plugins.relief import Relief
+from descheduler.scheduling.profiles import Scoring
 
 
 class LoadVariationArgs(LoadArgs, LoadRiskScore):
@@ -13,8 +17,23 @@ class LoadVariationArgs(LoadArgs, LoadRiskScore):
     )
 
 
-class LoadVariationRiskBalancing(Strategy[LoadVariationArgs]):
+class LoadVariationRiskBalancing(Relief[LoadVariationArgs]):
     """Moves pods from nodes whose load, with its variation, is risky to nodes where it is not."""
 
     Args = LoadVariationArgs
     phase = "balance"
+
+    @property
+    def usage_query(self) -> UsageQuery:
+        return self.args.usage_query
+
+    @property
+    def presumes(self) -> Scoring:
+        return self.args.scoring
+
+    def gauge(self, context: Context) -> Gauge:
+        resources = [resource for resource, _ in self.usage_query.queries] or ["cpu", "memory"]
+        return Gauge(context, resources, self.usage_query, risk=self.args.scoring)
+
+    def targets(self, gauge: Gauge) -> Percents:
+        return dict.fromkeys(gauge.resources, self.args.risk_threshold)

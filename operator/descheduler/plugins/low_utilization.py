@@ -4,9 +4,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Model
-from descheduler.plugins.contract import Strategy
+from descheduler.plugins.context import Context
+from descheduler.plugins.gauge import Gauge, Percents
 from descheduler.plugins.load_args import Thresholds, UtilizationArgs
+from descheduler.plugins.relief import Relief
 
 
 class EvictionLimits(Model):
@@ -37,8 +40,31 @@ class LowNodeUtilizationArgs(UtilizationArgs):
         return self
 
 
-class LowNodeUtilization(Strategy[LowNodeUtilizationArgs]):
+class LowNodeUtilization(Relief[LowNodeUtilizationArgs]):
     """Moves pods off over-used nodes while there are under-used ones."""
 
     Args = LowNodeUtilizationArgs
     phase = "balance"
+
+    @property
+    def usage_query(self) -> UsageQuery | None:
+        return self.args.usage_query
+
+    def gauge(self, context: Context) -> Gauge:
+        return Gauge(context, self.args.thresholds, self.usage_query)
+
+    def targets(self, gauge: Gauge) -> Percents:
+        return self._bounds(gauge, self.args.target_thresholds, +1)
+
+    def why_not_start(self, gauge: Gauge) -> str:
+        low = self._bounds(gauge, self.args.thresholds, -1)
+        return gauge.too_few(gauge.under(low) & gauge.open, low, self.args.number_of_nodes)
+
+    def _bounds(self, gauge: Gauge, given: Percents, sign: int) -> Percents:
+        if not self.args.use_deviation_thresholds:
+            return given
+        return {r: min(max(gauge.average(r) + sign * by, 0), 100) for r, by in given.items()}
+
+    def most_per_node(self, gauge: Gauge) -> int | None:
+        own = self.args.eviction_limits.node
+        return super().most_per_node(gauge) if own is None else own

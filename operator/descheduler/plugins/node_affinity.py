@@ -1,16 +1,25 @@
 """Restores node affinity after nodes' labels change or better nodes appear."""
 
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field
 
+from descheduler.cluster.pods import ANYWHERE, Pod, Shape, Spec
+from descheduler.cluster.selectors import NodeTerm
 from descheduler.plugins.args import ScopedArgs
+from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
+from descheduler.plugins.proposal import Goal, Proposal, Proposals
+from descheduler.scheduling.arrays import NONE, Ints, Mask
 
 AffinityType = Literal[
     "requiredDuringSchedulingIgnoredDuringExecution",
     "preferredDuringSchedulingIgnoredDuringExecution",
 ]
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 class NodeAffinityArgs(ScopedArgs):
@@ -24,3 +33,57 @@ class RemovePodsViolatingNodeAffinity(Strategy[NodeAffinityArgs]):
 
     Args = NodeAffinityArgs
     phase = "deschedule"
+
+    def propose(self, context: Context) -> Proposals:
+        context.idle = "every pod is on a node that meets its node affinity"
+        for kind in self.args.node_affinity_type:
+            yield self._preferred(context) if kind == _PREFERRED else self._required(context)
+
+    def _required(self, context: Context) -> Proposal:
+        nodes = context.sim.nodes
+
+        def allowed(pod: Pod) -> Mask:
+            return nodes.allowed(pod.shape.spec.node_rules)
+
+        rules = _grouped(context, lambda spec: spec.node_rules != ANYWHERE and spec.node_rules)
+        pods = _on(context, ((shapes, ~nodes.allowed(r)) for r, shapes in rules.items()))
+        why = "its node no longer meets its nodeSelector or required node affinity"
+        return Proposal(pods, why, Goal(allowed, "it does not meet them either", required=True))
+
+    def _preferred(self, context: Context) -> Proposal:
+        def outdone(terms: tuple[tuple[int, NodeTerm], ...]) -> Mask:
+            weights = context.sim.nodes.preference(terms)
+            return weights < int(weights.max(where=context.nodes, initial=0))
+
+        def better(pod: Pod) -> Mask:
+            weights = context.sim.nodes.preference(pod.shape.spec.preferred_nodes)
+            return weights > int(weights[context.home(pod)])
+
+        preferences = _grouped(context, lambda spec: spec.preferred_nodes)
+        pods = _on(context, ((shapes, outdone(terms)) for terms, shapes in preferences.items()))
+        why = "its preferred node affinity rates another node higher"
+        return Proposal(pods, why, Goal(better, "it does not prefer that node to its own"))
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        if _PREFERRED not in self.args.node_affinity_type or not context.covers(pod.shape):
+            return False
+        weights = context.sim.nodes.preference(pod.shape.spec.preferred_nodes)
+        return bool((weights[landings] < weights[context.home(pod)]).any())
+
+
+def _grouped(context: Context, rule_of: Callable[[Spec], Any]) -> dict[Any, list[Shape]]:
+    groups = defaultdict(list)
+    for shape in context.sim.pods.shapes:
+        # Each DaemonSet pod has a rule of its own, and its controller removes it when that fails.
+        if (rule := rule_of(shape.spec)) and not any(o.kind == "DaemonSet" for o in shape.owners):
+            groups[rule].append(shape)
+    return groups
+
+
+def _on(context: Context, wrong: Iterable[tuple[list[Shape], Mask]]) -> list[Pod]:
+    """The pods of each list of shapes that are on the nodes paired with it."""
+    pods, found = context.sim.pods, [NONE]
+    for shapes, nodes in wrong:
+        slots = pods.slots(shapes)
+        found.append(slots[np.append(nodes, False)[pods.home[slots]]])
+    return context.candidates(np.concatenate(found))

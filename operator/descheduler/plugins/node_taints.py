@@ -1,11 +1,20 @@
 """Moves pods off nodes that were tainted after they arrived."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from descheduler.cluster.objects import STEERING_TAINT
+from descheduler.cluster.pods import Pod
+from descheduler.cluster.selectors import Taint, Toleration, tolerated
 from descheduler.plugins.args import KEY_PATTERN, VALUE_PATTERN, ScopedArgs, matching
+from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
+from descheduler.plugins.proposal import Goal, Proposal, Proposals
+from descheduler.scheduling.arrays import Ints, Mask
 
 TaintName = Annotated[
     str,
@@ -37,3 +46,52 @@ class RemovePodsViolatingNodeTaints(Strategy[NodeTaintsArgs]):
 
     Args = NodeTaintsArgs
     phase = "deschedule"
+
+    def propose(self, context: Context) -> Proposals:
+        context.idle = "no pod is on a node whose taints it does not tolerate"
+        sim = context.sim
+        tainted = np.zeros(len(sim.nodes) + 1, bool)
+        for taint, nodes in sim.nodes.taints.items():
+            tainted[nodes] |= self._heeds(taint)
+        slots = np.flatnonzero(tainted[sim.live_at])
+        hard, soft = list[Pod](), list[Pod]()
+        for pod in context.candidates(slots):
+            if taints := self._offending(context, pod):
+                (hard if taints[0].effect == "NoSchedule" else soft).append(pod)
+        why = partial(self._why, context)
+        yield Proposal(hard, why, Goal(required=True))
+        yield Proposal(soft, why, Goal(partial(self._untainted, context), "it is tainted too"))
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        if not self.args.include_prefer_no_schedule or not context.covers(pod.shape):
+            return False
+        untainted = self._untainted(context, pod)
+        return bool(untainted[context.home(pod)] and not untainted[landings].all())
+
+    def _heeds(self, taint: Taint) -> bool:
+        args = self.args
+        soft = args.include_prefer_no_schedule and taint.effect == "PreferNoSchedule"
+        names = {taint.key, f"{taint.key}={taint.value}"}
+        listed = not names.isdisjoint(args.included_taints or args.excluded_taints)
+        return (soft or taint.effect == "NoSchedule") and listed == bool(args.included_taints)
+
+    def _breaches(
+        self, taints: Iterable[Taint], tolerations: tuple[Toleration, ...]
+    ) -> list[Taint]:
+        heeded = (t for t in taints if t.key != STEERING_TAINT.key and self._heeds(t))
+        found = (taint for taint in heeded if not tolerated(taint, tolerations))
+        return sorted(found, key=lambda taint: taint.effect != "NoSchedule")
+
+    def _offending(self, context: Context, pod: Pod) -> list[Taint]:
+        key = context.snapshot.nodes[pod.node].taints, pod.shape.spec.tolerations
+        return context.once(self._breaches, *key, key=key)
+
+    def _why(self, context: Context, pod: Pod) -> str:
+        return f"it does not tolerate the taint {self._offending(context, pod)[0]} on {pod.node}"
+
+    def _untainted(self, context: Context, pod: Pod) -> Mask:
+        nodes = context.sim.nodes
+        mask = nodes.every.copy()
+        for taint in self._breaches(nodes.taints, pod.shape.spec.tolerations):
+            mask[nodes.taints[taint]] = False
+        return mask

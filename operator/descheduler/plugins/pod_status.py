@@ -1,11 +1,20 @@
 """One strategy for age, status and restarts."""
 
+from collections.abc import Sequence
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from descheduler.cluster.pods import ContainerState, Pod, Shape, State
+from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.args import Count, Mistake, Model, Name, OwnerKinds, ScopedArgs
-from descheduler.plugins.contract import Strategy
+from descheduler.plugins.context import Context
+from descheduler.plugins.contract import Strategy, owner_kinds
+from descheduler.plugins.proposal import Proposal, Proposals
+from descheduler.plugins.states import printed_status, seconds_in_state
+from descheduler.scheduling.arrays import Mask
+from descheduler.text import plural, span
 
 ExitCode = Annotated[int, Field(ge=-(2**31), lt=2**31)]
 
@@ -24,6 +33,16 @@ class ConditionFilter(Model):
         if not (self.type or self.status or self.reason or timed):
             raise Mistake("an empty entry would match every pod", "set type, status or reason")
         return self
+
+    def matches(self, pod: Pod, now: float) -> bool:
+        least = self.min_time_since_last_transition_seconds
+        return any(
+            self.type in ("", condition.type)
+            and self.status in ("", condition.status)
+            and self.reason in ("", condition.reason)
+            and (least is None or 0 < changed <= now - least)
+            for condition, changed in zip(pod.state.conditions, pod.transitions, strict=True)
+        )
 
 
 class StatusArgs(ScopedArgs):
@@ -84,3 +103,92 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
 
     Args = PodStatusPhaseArgs
     phase = "deschedule"
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        kinds = owner_kinds(snapshot, shape)
+        return self.args.owner_kinds.admits(kinds) and super().covers(snapshot, shape)
+
+    def propose(self, context: Context) -> Proposals:
+        context.idle = "no pod meets every criterion"
+        table, now = context.sim.pods, context.snapshot.time
+        matches = {state: self._matches(state) for state in table.states}
+        found = table.by_state(match is not None for match in matches.values())
+        found &= context.available & self._places(context)[table.home]
+        pods = [
+            pod
+            for pod in table.at(np.flatnonzero(found))
+            if self._is_due(pod, now) and context.covers(pod.shape)
+        ]
+        pods.sort(key=lambda pod: (pod.created, pod.key))
+        if self.args.max_restarts is not None:
+            pods.sort(key=lambda pod: -self._restarts(pod.state))
+
+        def why(pod: Pod) -> str:
+            facts, oldest = matches[pod.state] or [], self.args.max_lifetime_seconds
+            age = [] if oldest is None else [f"it is {span(now - pod.created)} old"]
+            return ", and ".join([*dict.fromkeys(facts), *age])
+
+        yield Proposal(pods, why, ranked=True)
+
+    def _places(self, context: Context) -> Mask:
+        """The nodes to look at, and in one more cell whether to look at pods that have none."""
+        args, nodes = self.args, context.sim.nodes
+        named = {*args.pod_statuses, *args.container_statuses, *args.states} - {"Running"}
+        # A pod that is merely old gains nothing by leaving a dead node, or the scheduler's queue.
+        if context.every_node and (named or args.conditions):
+            return np.ones(len(nodes) + 1, bool)
+        return np.append(context.nodes, False)
+
+    def _containers(self, state: State) -> list[ContainerState]:
+        args = self.args
+        roles = {"init": args.including_init_containers, "app": True}
+        return [
+            c for c in state.containers if roles.get(c.role, args.including_ephemeral_containers)
+        ]
+
+    def _restarts(self, state: State) -> int:
+        return sum(c.restarts for c in self._containers(state) if c.role != "ephemeral")
+
+    def _matches(self, state: State) -> list[str] | None:
+        """What meets each criterion that needs no clock, or None if one is not met."""
+        args, containers = self.args, self._containers(state)
+        telling = [c for c in containers if _speaks_for_pod(c, state)]
+        criteria: list[tuple[Sequence[object], Sequence[object], str]] = [
+            (args.pod_statuses, [state.phase, state.reason, printed_status(state)], "it is"),
+            (args.container_statuses, [c.reason for c in containers], "a container is in"),
+            (args.states, [state.phase, state.reason, *(c.reason for c in telling)], "it is"),
+            (args.exit_codes, [c.exit_code for c in telling if c.role != "ephemeral"], "it exited"),
+        ]
+        facts = []
+        for wanted, actual, phrase in criteria:
+            if met := [value for value in wanted if value in actual]:
+                facts.append(f"{phrase} {met[0]}")
+            elif wanted:
+                return None
+        if args.max_restarts is not None:
+            if state.finished or self._restarts(state) <= args.max_restarts:
+                return None
+            facts.append(f"it has restarted {plural(self._restarts(state), 'time')}")
+        if args.conditions:
+            facts.append("one of its conditions matches")
+        return facts
+
+    def _is_due(self, pod: Pod, now: float) -> bool:
+        args, oldest = self.args, self.args.max_lifetime_seconds
+        if oldest is not None and not (pod.created and int(now - pod.created) > oldest):
+            return False
+        window = args.restarted_within_seconds if args.max_restarts is not None else 0
+        if window and pod.last_exit and now - pod.last_exit > window:
+            return False
+        if args.min_state_seconds and seconds_in_state(pod, now) < args.min_state_seconds:
+            return False
+        return not args.conditions or any(entry.matches(pod, now) for entry in args.conditions)
+
+
+def _speaks_for_pod(container: ContainerState, state: State) -> bool:
+    """One container's exit says nothing of a pod that is still at work in another."""
+    if container.state != "terminated" or state.finished:
+        return True
+    if container.role == "init" and container.exit_code == 0:
+        return False
+    return not any(c.role == "app" and c.state == "running" for c in state.containers)

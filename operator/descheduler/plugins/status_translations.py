@@ -1,13 +1,18 @@
 """Upstream's three strategies for age, failure and restarts, each a spelling of PodStatusPhase."""
 
 import json
+from functools import cached_property
 from typing import Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from descheduler.cluster.pods import Shape
+from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.args import Count, Mistake, Name, ScopedArgs
+from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
-from descheduler.plugins.pod_status import ExitCode, PodStatusPhaseArgs, StatusArgs
+from descheduler.plugins.pod_status import ExitCode, PodStatusPhase, PodStatusPhaseArgs, StatusArgs
+from descheduler.plugins.proposal import Proposals
 
 # An old pod should not go on its first moment in a bad state.
 _SETTLING_SECONDS = 300
@@ -94,8 +99,18 @@ A = TypeVar("A", bound=OldArgs)
 class Translation(Strategy[A]):
     phase = "deschedule"
 
+    @cached_property
+    def _equivalent(self) -> PodStatusPhase:
+        return PodStatusPhase(self.args.translated())
+
+    def propose(self, context: Context) -> Proposals:
+        return self._equivalent.propose(context)
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        return self._equivalent.covers(snapshot, shape)
+
     def notices(self) -> list[str]:
-        args = self.args.translated().model_dump(by_alias=True, exclude_defaults=True)
+        args = self._equivalent.args.model_dump(by_alias=True, exclude_defaults=True)
         written = {key: value for key, value in args.items() if value != {}}
         return [f"{self.name} runs as PodStatusPhase with args {json.dumps(written)}"]
 

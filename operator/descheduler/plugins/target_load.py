@@ -4,9 +4,15 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from descheduler.cluster.pods import Pod
+from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Percent
-from descheduler.plugins.contract import Strategy
+from descheduler.plugins.context import Context
+from descheduler.plugins.gauge import Gauge, Percents
 from descheduler.plugins.load_args import LoadArgs, TargetLoadScore
+from descheduler.plugins.relief import Relief
+from descheduler.scheduling.arrays import Mask
+from descheduler.scheduling.profiles import Scoring
 
 
 class TargetLoadPackingArgs(LoadArgs, TargetLoadScore):
@@ -29,8 +35,36 @@ class TargetLoadPackingArgs(LoadArgs, TargetLoadScore):
         return self
 
 
-class TargetLoadPacking(Strategy[TargetLoadPackingArgs]):
+class TargetLoadPacking(Relief[TargetLoadPackingArgs]):
     """Moves pods off nodes whose measured cpu load is above a target, onto nodes below it."""
 
     Args = TargetLoadPackingArgs
     phase = "balance"
+
+    @property
+    def usage_query(self) -> UsageQuery:
+        return self.args.usage_query
+
+    @property
+    def presumes(self) -> Scoring:
+        return self.args.scoring
+
+    def gauge(self, context: Context) -> Gauge:
+        return Gauge(context, ["cpu"], self.usage_query)
+
+    def targets(self, gauge: Gauge) -> Percents:
+        return {"cpu": self.args.target_utilization}
+
+    def why_not_start(self, gauge: Gauge) -> str:
+        low = {"cpu": self.args.low}
+        below = gauge.under(low) & gauge.open & (gauge.percent("cpu") < self.args.low)
+        return gauge.too_few(below, low, self.args.number_of_nodes)
+
+    def why_stop(self, gauge: Gauge) -> str:
+        return self.why_not_start(gauge)
+
+    def welcoming(self, context: Context, pod: Pod) -> Mask:
+        # Trimaran judges by its own guess at the pod, and must agree that the node has room.
+        # Any node at or below the target then outscores the source, which is above it.
+        expected = context.scheduler.packing_percent(pod.shape.spec, self.args.scoring)
+        return super().welcoming(context, pod) & (expected <= self.args.target_utilization)

@@ -1,11 +1,19 @@
 """Restores topology spread constraints."""
 
+from collections import defaultdict
+from functools import partial
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
+from descheduler.cluster.pods import Pod, Shape
 from descheduler.plugins.args import NODE_FIT_FORMS, Fit, NodeFit, ScopedArgs
+from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
+from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.scheduling.arrays import NOWHERE, Ints, Mask
+from descheduler.scheduling.spread import Census, constraints_of
 
 
 class TopologySpreadArgs(ScopedArgs):
@@ -28,3 +36,102 @@ class RemovePodsViolatingTopologySpreadConstraint(Strategy[TopologySpreadArgs]):
 
     Args = TopologySpreadArgs
     phase = "balance"
+
+    def propose(self, context: Context) -> Proposals:
+        context.idle = "every topology spread constraint holds"
+        groups = defaultdict(list)
+        for shape in context.sim.pods.having("spread"):
+            spec = shape.spec
+            key = shape.namespace, constraints_of(shape), spec.node_rules, spec.tolerations
+            groups[key].append(shape)
+        skewed = []
+        for shapes in groups.values():
+            balance = self._balance(context, shapes[0])
+            if balance.broken() and (pods := context.candidates(context.sim.pods.slots(shapes))):
+                skewed.append((pods, balance))
+        for pods, balance in sorted(skewed, key=lambda found: found[0][0].key):
+            yield from self._even_out(context, balance, pods)
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        if not pod.shape.spec.spread or not context.covers(pod.shape):
+            return False
+        return not self._balance(context, pod.shape).effects(pod)[1][landings].all()
+
+    def _balance(self, context: Context, shape: Shape) -> "_Balance":
+        spreading = context.scheduler.filters.spreading
+        kinds = sorted(self.args.hardness, reverse=True)
+        return _Balance(context, [c for hard in kinds for c in spreading.censuses(shape, hard)])
+
+    def _even_out(self, context: Context, balance: "_Balance", pods: list[Pod]) -> Proposals:
+        checks = self.args.topology_balance_node_fit.checks
+        slots = np.array([context.sim.pods.slot[pod] for pod in pods])
+        while (broken := balance.broken()) and len(tier := balance.most_in_excess(slots, broken)):
+            required = any(census.constraint.hard for census, _ in broken)
+            goal = Goal(balance.improving, "that does not lessen the skew", None, required)
+            offered = context.sim.pods.at(slots[tier])
+            why = partial(balance.why, broken)
+            accepted = yield Proposal(offered, why, goal, Take.ONE, checks=checks)
+            slots = slots[context.available[slots]] if accepted else np.delete(slots, tier)
+
+
+Broken = list[tuple[Census, Ints]]  # each with its counts
+
+
+class _Balance:
+    """All the constraints of one kind of pod, which have to be solved together."""
+
+    def __init__(self, context: Context, censuses: list[Census]) -> None:
+        self._context, self._censuses = context, censuses
+
+    def broken(self) -> Broken:
+        counted = ((census, census.counts(self._context.sim.live_at)) for census in self._censuses)
+        return [(c, counts) for c, counts in counted if _skew(c, counts) > c.constraint.max_skew]
+
+    def most_in_excess(self, slots: Ints, broken: Broken) -> Ints:
+        """Where in `slots` the pods are whose going helps most. They come from the fullest domains,
+        and best of all from those that are too full for several constraints at once.
+        """
+        homes = self._context.sim.pods.home[slots]
+        helps, fullness = np.zeros(len(slots), np.int64), np.zeros(len(slots))
+        for census, counts in broken:
+            above = counts[census.topology.counted_in[homes]] - census.minimum(counts)
+            helps += above > census.constraint.max_skew
+            fullness += above / above.max(initial=1)
+        rank = np.where(helps > 0, helps * len(broken) + fullness, 0)
+        return np.flatnonzero((rank > 0) & (rank == rank.max(initial=0)))
+
+    def effects(self, pod: Pod) -> tuple[Mask, Mask]:
+        """The landings that mend some broken constraint, and those that harm none."""
+        sim, home = self._context.sim, self._context.home(pod)
+        mends, harmless = ~sim.nodes.every, sim.nodes.every.copy()
+        for census in self._censuses:
+            domain_of, limit = census.topology.counted_in, census.constraint.max_skew
+            if domain_of[home] == NOWHERE or not census.constraint.selector.matches(
+                pod.shape.labels
+            ):
+                continue
+            counts = census.counts(sim.live_at)
+            there, left = counts[domain_of[:-1]], counts[domain_of[home]]
+            counted, least = domain_of[:-1] != NOWHERE, census.minimum(counts)
+            within = np.maximum(there + 1, counts.max()) - least <= limit
+            harmless &= counted & ((there <= left) | within)
+            counts[domain_of[home]] += 1
+            if _skew(census, counts) > limit:
+                mends |= counted & (there < left)
+        return mends, harmless
+
+    def improving(self, pod: Pod) -> Mask:
+        mends, harmless = self.effects(pod)
+        return mends & harmless
+
+    def why(self, broken: Broken, pod: Pod) -> str:
+        home = self._context.home(pod)
+        here = [(c, counts[c.topology.counted_in[home]], c.minimum(counts)) for c, counts in broken]
+        census, count, least = max(here, key=lambda h: h[1] - h[2] - h[0].constraint.max_skew)
+        key, limit = census.constraint.topology_key, census.constraint.max_skew
+        value = self._context.snapshot.nodes[pod.node].labels[key]
+        return f"{key}={value} has {count} of its pods and the emptiest {least}; maxSkew is {limit}"
+
+
+def _skew(census: Census, counts: Ints) -> int:
+    return int(counts.max()) - census.minimum(counts)

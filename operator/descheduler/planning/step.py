@@ -1,0 +1,271 @@
+"""Plans one strategy: every pod that it proposes is accepted or refused here."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from descheduler.cluster.pods import Pod
+from descheduler.cluster.usage import UsageQuery
+from descheduler.planning.budgets import Budgets, replaces_first
+from descheduler.planning.landing import Landing, Landings, Terms
+from descheduler.planning.limits import Ledger
+from descheduler.planning.plan import Intent, Move, Progress, Refusal, Step
+from descheduler.planning.settings import Profile, Settings
+from descheduler.plugins.context import Context, plugin_failed
+from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.proposal import Proposal, Take
+from descheduler.plugins.reasons import Objection, Reason
+from descheduler.scheduling.arrays import NOWHERE
+from descheduler.scheduling.nodes import NodeSet
+from descheduler.scheduling.profiles import Allocation, LoadRisk, Scoring
+from descheduler.text import span
+
+
+@dataclass
+class Draft:
+    """What the steps of one plan share."""
+
+    settings: Settings
+    progress: Progress
+    budgets: Budgets
+    ledger: Ledger
+    landings: Landings
+    goals: list[Context] = field(default_factory=list)  # every strategy that a move must not undo
+    moves: list[Move] = field(default_factory=list)
+
+
+def evictor_args(profile: Profile) -> DefaultEvictorArgs | None:
+    """nodeFit is DefaultEvictor's, and applies while that is a preEvictionFilter."""
+    found = (evictor.args for evictor in profile.pre_eviction_filter)
+    return next((args for args in found if isinstance(args, DefaultEvictorArgs)), None)
+
+
+class StepPlanner:
+    def __init__(self, draft: Draft, step: Step, profile: Profile, context: Context) -> None:
+        self.step, self.context = step, context
+        self.refusals: dict[Pod, Refusal] = {}
+        self.selected = False
+        self.first: Pod | None = None  # in a group, the pod that is about to be evicted
+        self._draft, self._profile, self._sim = draft, profile, context.sim
+        self._args = evictor_args(profile)
+        self._keys: dict[tuple[Pod, bool], Any] = {}
+
+    def run(self) -> None:
+        """If the strategy raises, whatever it had moved is put back."""
+        mark, moves = self._sim.mark(), len(self._draft.moves)
+        try:
+            proposals = self.context.strategy.propose(self.context)
+            proposal = next(proposals)
+            while True:
+                proposal = proposals.send(self._consider(proposal))
+        except StopIteration:
+            pass
+        except Exception:
+            self._roll_back(mark, moves)
+            self.refusals.clear()
+            raise
+        finally:
+            self._sim.steered = None
+
+    def _roll_back(self, mark: int, moves: int) -> None:
+        self._sim.undo(mark)
+        while len(self._draft.moves) > moves:
+            self._book(self._draft.moves.pop().pod, -1)
+
+    def _book(self, pod: Pod, change: int) -> None:
+        self._draft.ledger.spend(pod, change)
+        self.context.evicted[pod.node] += change
+        self.context.available[self._sim.pods.slot[pod]] = change < 0
+
+    def _consider(self, proposal: Proposal) -> bool:
+        if not proposal.pods:
+            return False
+        self._sim.steered = proposal.steer if self.context.steering else None
+        if proposal.take is Take.ALL:
+            return self._take_all(proposal)
+        available, slot = self.context.available, self._sim.pods.slot
+        # A pod that was refused is not tried again, or n pods would cost n * n predictions.
+        pods = [p for p in proposal.pods if available[slot[p]] and p not in self.refusals]
+        accepted = False
+        for pod in self._in_order(pods, proposal):
+            accepted |= self._take(pod, proposal)
+            if accepted and proposal.take is Take.ONE:
+                break
+        return accepted
+
+    def _take_all(self, proposal: Proposal) -> bool:
+        mark, group = self._sim.mark(), len(self._draft.moves)
+        pods = sorted(
+            self._in_order(proposal.pods, proposal), key=lambda pod: pod is not self.first
+        )
+        # Protections are cheap to ask, and spare the predictions for a group that cannot go.
+        held = next((pod for pod in proposal.pods if self._held(pod, proposal)), None)
+        held = held or next((pod for pod in pods if not self._take(pod, proposal, group)), None)
+        if held is None:
+            return True
+        self._roll_back(mark, group)
+        detail = f"it must go together with {held}, which stays: "
+        objection = self.refusals[held].objection
+        incomplete = Objection(Reason.GROUP_INCOMPLETE, detail + objection.detail, objection.remedy)
+        for pod in proposal.pods:
+            if pod is not held:
+                self._refuse(pod, proposal, incomplete)
+        return False
+
+    def _in_order(self, pods: Sequence[Pod], proposal: Proposal) -> list[Pod]:
+        profile = self._profile
+        points = [(evictor, evictor.pre_eviction_sort) for evictor in profile.pre_eviction_sort]
+        points += [(evictor, evictor.sort) for evictor in profile.sort if not proposal.ranked]
+        keys = {}
+        for pod in pods:
+            if (key := self._keys.get((pod, proposal.ranked))) is None:
+                key = self._keys[pod, proposal.ranked] = self._sort_key(pod, points)
+            if isinstance(key, Objection):
+                self._refuse(pod, proposal, key)
+            else:
+                keys[pod] = key
+        return sorted(keys, key=keys.__getitem__)
+
+    def _sort_key(
+        self, pod: Pod, points: Sequence[tuple[Any, Callable[[Context, Pod], Any]]]
+    ) -> list[Any] | Objection:
+        key = []
+        for evictor, sort in points:
+            try:
+                key.append(sort(self.context, pod))
+            except Exception as error:
+                return plugin_failed(evictor, error)
+        return key
+
+    def _refuse(self, pod: Pod, proposal: Proposal, objection: Objection) -> None:
+        self.selected = True
+        self.refusals[pod] = Refusal(pod, self.step, proposal.reason(pod), objection)
+
+    def _held(self, pod: Pod, proposal: Proposal) -> bool:
+        """Refuses the pod if anything but its landing speaks against evicting it."""
+        objection = next(filter(None, self._objections(pod, proposal)), None)
+        if objection:
+            self._refuse(pod, proposal, objection)
+        return objection is not None
+
+    def _objections(self, pod: Pod, proposal: Proposal) -> Iterator[Objection | None]:
+        context, draft, progress = self.context, self._draft, self._draft.progress
+        if not context.covers(pod.shape) or not self._on_policy_node(pod):
+            yield Objection(Reason.OUT_OF_SCOPE, "it is outside the strategy's scope")
+        yield context.objection(pod)
+        if isinstance(key := self._keys.get((pod, proposal.ranked)), Objection):
+            yield key
+        yield proposal.futile
+        if progress.first and getattr(progress.first.pods.get(pod.key), "uid", None) != pod.uid:
+            yield Objection(Reason.TOO_NEW, "it was created after this run began")
+        yield progress.failed.get(pod.uid)
+        if progress.backoffs and not pod.state.finished:
+            wait = progress.backoffs.get(context.snapshot.workload(pod), 0) - context.snapshot.time
+            if wait > 0:
+                detail = f"its workload's last eviction went badly; the next try is in {span(wait)}"
+                yield Objection(Reason.BACKED_OFF, detail)
+        yield draft.ledger.objection(pod)
+        yield draft.budgets.objection(pod)
+
+    def _on_policy_node(self, pod: Pod) -> bool:
+        node = self.context.snapshot.nodes.get(pod.node)
+        selector = self._draft.settings.nodes
+        return selector.matches(node.labels) if node else not selector.requirements
+
+    def _take(self, pod: Pod, proposal: Proposal, group: int | None = None) -> bool:
+        if self._held(pod, proposal):
+            return False
+        sim, why = self._sim, proposal.reason(pod)
+        slot, mark = sim.pods.slot[pod], sim.mark()
+        if sim.first_held_at[slot] == NOWHERE:
+            sim.remove(slot)
+            workload = sim.snapshot.workload(pod)
+            move = Move(pod, workload, self.step, Intent.CLEANUP, why, group=group)
+        else:
+            sim.terminate(slot)
+            verdict = self._judge(pod, proposal)
+            if isinstance(verdict, Objection):
+                sim.undo(mark)
+                self._refuse(pod, proposal, verdict)
+                return False
+            sim.place(slot, verdict.node, verdict.demand)
+            move = self._move(pod, proposal, verdict, why, group)
+        self.selected = True
+        self._draft.moves.append(move)
+        self._book(pod, +1)
+        return True
+
+    def _judge(self, pod: Pod, proposal: Proposal) -> Landing | Objection:
+        args, nodes, goal = self._args, self._sim.nodes, proposal.goal
+        checks = self.context.checks if proposal.checks is None else proposal.checks
+        destinations = nodes.ready
+        if args and args.node_fit.checks:
+            destinations = destinations & nodes.selected(args.node_selector.selector)
+        elsewhere = bool(args and args.node_fit.elsewhere)
+        terms = Terms(goal, destinations, checks, elsewhere, self.context.strategy.presumes)
+        verdict = self._draft.landings.judge(pod, terms)
+        if isinstance(verdict, Landing) and goal and not goal.required:
+            return self._undoing(pod, verdict) or verdict
+        return verdict
+
+    def _undoing(self, pod: Pod, landing: Landing) -> Objection | None:
+        winners = np.flatnonzero(landing.winners)
+        for other in self._draft.goals:
+            if other is not self.context and len(winners) and _would_undo(other, pod, winners):
+                name = other.strategy.name
+                detail = f"moving it to {self._sim.nodes.names[landing.node]} works against {name}"
+                return Objection(Reason.WOULD_BE_UNDONE, detail, f"loosen or disable {name}")
+        return None
+
+    def _move(
+        self, pod: Pod, proposal: Proposal, landing: Landing, why: str, group: int | None
+    ) -> Move:
+        sim, goal, settings = self._sim, proposal.goal, self._draft.settings
+        presumed = self._draft.landings.presumption(pod, self.context.strategy.presumes)
+        return Move(
+            pod,
+            sim.snapshot.workload(pod),
+            self.step,
+            Intent.MOVE if goal else Intent.RESTART,
+            why,
+            landing="" if landing.assumed else sim.nodes.names[landing.node],
+            winners=() if landing.assumed else NodeSet(sim.nodes, landing.winners),
+            acceptable=NodeSet(sim.nodes, landing.acceptable if goal else sim.nodes.every),
+            gain=goal.gain(pod) if goal and goal.gain else "",
+            group=group,
+            presumed=_scoring_name(presumed) if presumed else "",
+            steer=self._steered(),
+            replace_first=replaces_first(sim.snapshot, settings, pod),
+            load=self._load(pod),
+        )
+
+    def _steered(self) -> frozenset[str]:
+        if (mask := self._sim.steered) is None:
+            return frozenset()
+        names = NodeSet(self._sim.nodes, mask)
+        return self.context.once(frozenset[str], names, key=mask.tobytes())
+
+    def _load(self, pod: Pod) -> Mapping[UsageQuery, Mapping[str, float]]:
+        slot, home = self._sim.pods.slot[pod], self.context.home(pod)
+        loads: dict[UsageQuery, dict[str, float]] = {}
+        for query, usage in self._sim.usage.items():
+            for resource in usage.nodes.get(pod.node, ()):
+                load = self.context.scheduler.measured(query, resource)
+                share = load.sizes[slot] / max(load.capacity[home], 1)
+                loads.setdefault(query, {})[resource] = float(share)
+        return loads
+
+
+def _would_undo(other: Context, pod: Pod, winners: np.ndarray) -> bool:
+    try:
+        return other.strategy.would_undo(other, pod, winners)
+    except Exception:
+        return False  # a broken strategy fails its own step, and so undoes nothing
+
+
+def _scoring_name(scoring: Scoring) -> str:
+    if isinstance(scoring, Allocation):
+        return scoring.type
+    return "LoadVariationRiskBalancing" if isinstance(scoring, LoadRisk) else "TargetLoadPacking"

@@ -1,0 +1,129 @@
+"""What the strategies that relieve busy nodes share: classify nodes, pick pods, and stop."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from descheduler.cluster.pods import Pod, Shape
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.plugins.context import Context
+from descheduler.plugins.contract import Strategy
+from descheduler.plugins.gauge import Gauge, Percents, percentages
+from descheduler.plugins.load_args import LoadArgs
+from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.reasons import Objection, Reason
+from descheduler.scheduling.arrays import Ints, Mask
+
+A = TypeVar("A", bound=LoadArgs)
+
+_PLACES = 6  # shares that differ only by rounding are equal
+
+
+class LoadStrategy(Strategy[A]):
+    def gauge(self, context: Context) -> Gauge:
+        raise NotImplementedError
+
+    def gauged(self, context: Context) -> Gauge:
+        return context.once(self.gauge, context)
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        return self.args.evictable_namespaces.admits(shape.namespace)
+
+
+class Relief(LoadStrategy[A]):
+    def targets(self, gauge: Gauge) -> Percents:
+        raise NotImplementedError
+
+    def why_not_start(self, gauge: Gauge) -> str:
+        return ""
+
+    def why_stop(self, gauge: Gauge) -> str:
+        return ""
+
+    def most_per_node(self, gauge: Gauge) -> int | None:
+        # Where a pod's load is only a guess, the next measurement must confirm each move.
+        return None if gauge.exact else 1
+
+    def welcoming(self, context: Context, pod: Pod) -> Mask:
+        return self.gauged(context).room_for(context.sim.pods.slot[pod], self._targets(context))
+
+    def _targets(self, context: Context) -> Percents:
+        return context.once(self.targets, self.gauged(context))
+
+    def _why_idle(self, context: Context) -> str:
+        gauge = self.gauged(context)
+        return gauge.problem or ("" if context.begun else self.why_not_start(gauge))
+
+    def propose(self, context: Context) -> Proposals:
+        gauge, targets = self.gauged(context), self._targets(context)
+        context.idle = self._why_idle(context)
+        if context.idle:
+            return
+        context.idle = f"no node is over {percentages(targets)}"
+        excess = np.sum(list(gauge.excess(targets).values()), axis=0) * gauge.judged
+        hot = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]
+        for node in hot.tolist():
+            context.idle = f"no pod that may go would relieve {context.sim.nodes.names[hot[0]]}"
+            yield from self._relieve(context, node, excess > 0)
+
+    def _relieve(self, context: Context, node: int, hot: Mask) -> Proposals:
+        gauge, targets = self.gauged(context), self._targets(context)
+        residents, name = context.sim.residents(node), context.sim.nodes.names[node]
+        pods, most = context.candidates(residents), self.most_per_node(gauge)
+        if not pods:
+            return
+        slots = np.array([context.sim.pods.slot[pod] for pod in pods])
+        lost = self._lost_causes(context, node, residents)
+        goal = Goal(
+            lambda pod: self.welcoming(context, pod),
+            f"that would put it over {percentages(targets)}",
+            lambda _: f"{name} falls to {gauge.describe(node, over)}",
+        )
+        while not self.why_stop(gauge) and (most is None or context.evicted[name] < most):
+            over = {r: points[node] for r, points in gauge.excess(targets).items() if points[node]}
+            if not over:
+                return
+            bounds = percentages({resource: targets[resource] for resource in over})
+            why = f"{name} is at {gauge.describe(node, over)}, over the target of {bounds}"
+            curable = {r: points for r, points in over.items() if r not in lost}
+            offered = [pods[i] for i in _best_first(gauge, slots, node, curable or over)]
+            futile = None if curable else _futile(name, lost)
+            if not (yield Proposal(offered, why, goal, Take.ONE, steer=hot, futile=futile)):
+                return
+
+    def _lost_causes(self, context: Context, node: int, residents: Ints) -> dict[str, float]:
+        """The level of each resource that stays over its target even if every pod that may goes."""
+        gauge, targets = self.gauged(context), self._targets(context)
+        movable = residents[[context.may_evict(pod) for pod in context.sim.pods.at(residents)]]
+        shares, excess = gauge.shares(movable, node), gauge.excess(targets)
+        left = {r: round(excess[r][node] - shares[r].sum(), _PLACES) for r in gauge.resources}
+        return {r: targets[r] + points for r, points in left.items() if points > 0}
+
+    def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
+        gauge, targets = self.gauged(context), self._targets(context)
+        slot, home = context.sim.pods.slot[pod], context.home(pod)
+        if not (gauge.judged & ~gauge.room_for(slot, targets))[landings].any():
+            return False
+        nodes = np.append(landings[gauge.judged[landings]], home)
+        added = sum(
+            np.clip(gauge.percent(r)[nodes] + share - targets[r], 0, share)
+            for r, share in gauge.shares(slot, nodes).items()
+        )
+        worse = np.asarray(added).round(_PLACES)
+        return bool(worse.max() > worse[-1]) and not self._why_idle(context)
+
+
+def _best_first(gauge: Gauge, slots: Ints, node: int, over: Percents) -> list[int]:
+    """For the fewest moves: the smallest pod that is enough, or else the largest.
+
+    A pod that takes none of what the node is short of is left out.
+    """
+    shares = gauge.shares(slots, node)
+    relief = np.sum([np.minimum(shares[r] / points, 1) for r, points in over.items()], axis=0)
+    order = np.lexsort((np.sum(list(shares.values()), axis=0), -relief.round(_PLACES)))
+    return [int(i) for i in order if relief[i] > 0]
+
+
+def _futile(node: str, lost: Percents) -> Objection:
+    detail = f"the pods that must stay keep {node} at {percentages(lost)} by themselves"
+    return Objection(Reason.NO_GAIN, detail, "raise the target, or lift their protection")
