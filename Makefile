@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test fast lint generate bench
+.PHONY: demo test fast browser lint generate bench
 
 demo: .venv/installed
 	$(BIN)/descheduler demo
 
 # Cluster tests mostly wait, so more workers than cores pay off. Each worker has one control plane.
 test: .venv/installed
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal --ignore tests/browser
 
 fast: .venv/installed
-	$(BIN)/pytest -q -n 2 --ignore tests/e2e
+	$(BIN)/pytest -q -n 2 --ignore tests/e2e --ignore tests/browser
+
+# Needs chromium on PATH, which no Python package brings.
+browser: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt playwright
+	$(BIN)/pytest -q tests/browser
 
 lint: .venv/installed
 	$(BIN)/ruff check .
