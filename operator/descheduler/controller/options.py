@@ -1,0 +1,36 @@
+"""How the process was started. Nothing heavy may be imported here: listing starts first."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from descheduler.controller.tracing import Collector
+from descheduler.kube.lease import Election
+
+
+@dataclass(frozen=True)
+class Tls:
+    files: tuple[Path, Path] | None = None  # certificate and key; self-signed if None
+    only_1_3: bool = False
+
+
+@dataclass(frozen=True)
+class Listener:
+    address: str
+    port: int  # 0 serves nothing
+    required: bool  # whether the port was asked for, so that failing to get it is an error
+    tls: Tls | None = None
+    metrics: bool = True
+
+
+@dataclass(frozen=True)
+class Options:
+    kubeconfig: Path | None = None
+    context: str | None = None
+    election: Election | None = None
+    collector: Collector | None = None
+    namespace: str = ""  # the one that this process runs in
+    pod: str = ""
+    allow_steering: bool = False
+    allow_replace_first: bool = False
+    secret_namespaces: tuple[str, ...] = ()
+    token_urls: tuple[str, ...] = ()
