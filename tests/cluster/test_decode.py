@@ -90,6 +90,11 @@ def test_resize(wanted, running, allocated, reason, held):
     assert (resized and resized.requests["cpu"]) == held
 
 
+def test_pod_level_requests_do_not_count_while_the_pod_is_being_placed():
+    pod = record(containers=[container("1")], resources={"requests": {"cpu": "2"}})
+    assert pod.shape.spec.demand.incoming == (1000, 200 * MI)
+
+
 def test_one_status_with_two_specs_gives_each_its_own_qos():
     both = {"cpu": "1", "memory": "1Gi"}
     pods = [

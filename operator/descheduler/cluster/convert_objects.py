@@ -49,6 +49,7 @@ def node(given: wire.Node) -> Node:
         ready=all(c.status == "True" for c in status.conditions if c.type == "Ready"),
         images=tuple(chain.from_iterable(map(_image, status.images))),
         created=seconds(given.metadata.creation_timestamp),
+        addresses=tuple([each.address for each in status.addresses]),
     )
 
 

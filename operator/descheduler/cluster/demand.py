@@ -96,11 +96,16 @@ class Sizing(Struct, frozen=True, gc=False):
 @lru_cache(maxsize=4096)
 def demand_of(sizing: Sizing) -> Demand:
     requests = sizing.total({})
-    defaults = _SCORING_DEFAULTS
-    if sizing.pod.requests:
-        defaults = {name: amount for name, amount in defaults.items() if name not in requests}
-    scored = sizing.total(defaults)
-    return Demand(requests, (scored.get("cpu", 0), scored.get("memory", 0)))
+    if not sizing.pod.requests:
+        return Demand(requests, _scored(sizing, _SCORING_DEFAULTS))
+    defaults = {name: amount for name, amount in _SCORING_DEFAULTS.items() if name not in requests}
+    incoming = _scored(Sizing(sizing.containers, _NO_SIZE, sizing.overhead), _SCORING_DEFAULTS)
+    return Demand(requests, _scored(sizing, defaults), incoming)
+
+
+def _scored(sizing: Sizing, defaults: Resources) -> tuple[int, int]:
+    total = sizing.total(defaults)
+    return total.get("cpu", 0), total.get("memory", 0)
 
 
 def resized(sizing: Sizing, names: Iterable[str], status: wire.PodStatus) -> Demand | None:

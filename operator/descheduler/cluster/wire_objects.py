@@ -41,10 +41,15 @@ class Image(Common, frozen=True, cache_hash=True):
     size_bytes: At[int, 2] = 0
 
 
+class Address(Message):
+    address: At[str, 2] = ""
+
+
 class NodeStatus(Message):
     capacity: At[Quantities, 1] = field(default_factory=dict)
     allocatable: At[Quantities, 2] = field(default_factory=dict)
     conditions: At[tuple[NodeCondition, ...], 4] = ()
+    addresses: At[tuple[Address, ...], 5] = ()
     images: At[tuple[Image, ...], 8] = ()
 
 
