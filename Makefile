@@ -35,4 +35,5 @@ bench: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[sandbox,tracing,dev]'
+	$(BIN)/python -m compileall -q operator
 	touch $@

@@ -83,14 +83,15 @@ class StepPlanner:
         if not proposal.pods:
             return False
         self._sim.steered = proposal.steer if self.context.steering else None
-        if proposal.take is Take.ALL:
-            return self._take_all(proposal)
         available, slot = self.context.available, self._sim.pods.slot
+        if proposal.take is Take.ALL:
+            return any(available[slot[pod]] for pod in proposal.pods) and self._take_all(proposal)
         # A pod that was refused is not tried again, or n pods would cost n * n predictions.
         pods = [p for p in proposal.pods if available[slot[p]] and p not in self.refusals]
         accepted = False
         for pod in self._in_order(pods, proposal):
-            accepted |= self._take(pod, proposal)
+            if proposal.still is None or proposal.still(pod):
+                accepted |= self._take(pod, proposal)
             if accepted and proposal.take is Take.ONE:
                 break
         return accepted

@@ -1,7 +1,7 @@
 """Restores required pod anti-affinity."""
 
-from collections import Counter
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +11,37 @@ from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
 from descheduler.scheduling.affinity import HeldTerm
-from descheduler.scheduling.arrays import NONE, NOWHERE, Ints
+from descheduler.scheduling.arrays import NOWHERE, Ints, count_by
+from descheduler.scheduling.simulation import Simulation
+
+_GOAL = Goal(required=True)
+
+
+class _Rule:
+    """One term: a pod that holds it must not share a domain with one that it selects."""
+
+    def __init__(self, sim: Simulation, held: HeldTerm) -> None:
+        self._sim, self._holders = sim, held.holders
+        self.key = held.term.topology_key
+        self._domains = sim.nodes.domains(self.key)
+        self._targets = sim.pods.matching(held.namespaces, held.term.selector)
+
+    def _places(self, slots: Ints) -> Ints:
+        return self._domains.of[self._sim.live_at[slots]]
+
+    def breaches(self) -> Iterator[tuple[int, int]]:
+        """The slot of each holder that has someone to object to, and how many there are."""
+        counts = count_by(self._places(self._targets), len(self._domains))
+        nearby, selected = counts[self._places(self._holders)], set(self._targets.tolist())
+        for slot, count in zip(self._holders.tolist(), nearby.tolist(), strict=True):
+            if (others := count - (slot in selected)) > 0:
+                yield slot, others
+
+    def rivals(self, slot: int) -> Ints:
+        domain = self._domains.of[self._sim.live_at[slot]]
+        near = self._places(self._targets) == domain
+        rivals: Ints = self._targets[near & (self._targets != slot) & (domain != NOWHERE)]
+        return rivals
 
 
 class RemovePodsViolatingInterPodAntiAffinity(Strategy[ScopedArgs]):
@@ -22,64 +52,29 @@ class RemovePodsViolatingInterPodAntiAffinity(Strategy[ScopedArgs]):
 
     def propose(self, context: Context) -> Proposals:
         context.idle = "no pod runs beside one that its anti-affinity forbids"
+        table = context.sim.pods
+        broken: dict[int, list[_Rule]] = defaultdict(list)
+        conflicts: Counter[int] = Counter()
         for held in context.scheduler.filters.affinities.anti_terms:
-            rule = _Rule(context, held)
-            for domain in rule.broken_domains():
-                yield from rule.restore(domain)
+            rule = _Rule(context.sim, held)
+            for slot, count in rule.breaches():
+                broken[slot].append(rule)
+                conflicts[slot] += count
 
+        def rivals(pod: Pod) -> dict[Pod, str]:
+            slot = table.slot[pod]
+            return {rival: r.key for r in broken[slot] for rival in table.at(r.rivals(slot))}
 
-class _Rule:
-    """One term: those who hold it must not share a domain with those whom it selects."""
+        def why(pod: Pod) -> str:
+            rival, key = min(rivals(pod).items(), key=lambda found: found[0].key)
+            return f"its anti-affinity forbids it to share a {key} with {rival}"
 
-    def __init__(self, context: Context, held: HeldTerm) -> None:
-        self._context, self._key = context, held.term.topology_key
-        self._domains = context.sim.nodes.domains(self._key).of
-        self._holders = held.holders
-        self._targets = context.sim.pods.matching(held.namespaces, held.term.selector)
-
-    def _places(self, slots: Ints) -> Ints:
-        return self._domains[self._context.sim.live_at[slots]]
-
-    def broken_domains(self) -> list[int]:
-        # A pod that its own term selects is no conflict, so each pod counts once.
-        holders = dict(
-            zip(self._holders.tolist(), self._places(self._holders).tolist(), strict=True)
-        )
-        targets = dict(
-            zip(self._targets.tolist(), self._places(self._targets).tolist(), strict=True)
-        )
-        crowd = Counter((holders | targets).values())
-        shared = set(holders.values()) & set(targets.values())
-        return sorted(domain for domain in shared if domain != NOWHERE and crowd[domain] > 1)
-
-    def _conflict(self, domain: int) -> tuple[Ints, Ints]:
-        """The holders in a domain that have someone to object to, and the pods they object to."""
-        holders = self._holders[self._places(self._holders) == domain]
-        targets = self._targets[self._places(self._targets) == domain]
-        if len(targets) == 1:
-            holders = holders[holders != targets[0]]
-        if len(holders) == 1:
-            targets = targets[targets != holders[0]]
-        return (holders, targets) if len(holders) and len(targets) else (NONE, NONE)
-
-    def restore(self, domain: int) -> Proposals:
-        context, goal = self._context, Goal(required=True)
-        while True:
-            holders, targets = self._conflict(domain)
-            # A holder that the term also selects causes conflicts too, so its going helps most.
-            selected = set(context.sim.pods.at(targets))
-            pods = sorted(context.candidates(holders), key=lambda pod: pod not in selected)
-            if not (yield Proposal(pods, partial(self._why, targets), goal, Take.ONE)):
-                break
-        # The rule binds both sides, so where its holder is protected the others make way.
-        stuck = [pod for pod in context.sim.pods.at(holders) if not context.may_evict(pod)]
-        others = np.setdiff1d(targets, holders)
-        if stuck and len(others) == len(targets) and context.available[others].any():
-            pods = context.sim.pods.at(others)
-            why = f"the anti-affinity of {stuck[0]}, which must stay, forbids it this {self._key}"
-            if any(context.covers(pod.shape) for pod in pods):
-                yield Proposal(pods, why, goal, Take.ALL)
-
-    def _why(self, targets: Ints, pod: Pod) -> str:
-        other = next(p for p in self._context.sim.pods.at(targets[:2]) if p is not pod)
-        return f"its anti-affinity forbids it to share a {self._key} with {other}"
+        holders = np.array(list(broken), np.int64)
+        pods = sorted(context.candidates(holders), key=lambda pod: -conflicts[table.slot[pod]])
+        yield Proposal(pods, why, _GOAL, still=lambda pod: bool(rivals(pod)))
+        # The scheduler applies a rule both ways, so the others can make way for a protected holder.
+        for holder in sorted(table.at(holders), key=lambda pod: pod.key):
+            others = [] if context.may_evict(holder) else sorted(rivals(holder), key=str)
+            if any(context.covers(pod.shape) and table.slot[pod] not in broken for pod in others):
+                reason = f"the anti-affinity of {holder}, which must stay, forbids it to be there"
+                yield Proposal(others, reason, _GOAL, Take.ALL)

@@ -35,6 +35,7 @@ class Proposal:
     goal: Goal | None = None  # with none, a live pod is restarted and any other cleaned up
     take: Take = Take.EACH
     ranked: bool = False
+    still: Callable[[Pod], bool] | None = None  # whether earlier moves have left it a reason to go
     steer: Mask | None = None  # the nodes to keep replacements off, if the policy allows steering
     checks: frozenset[Check] | None = None  # in place of the evictor's nodeFit
     futile: Objection | None = None  # the strategy's own reason to evict none of them after all

@@ -1,0 +1,162 @@
+import pytest
+
+from descheduler.cluster.objects import ZONE
+from descheduler.sandbox.objects import (
+    anti_affinity,
+    bound_volume,
+    claim,
+    node,
+    node_affinity,
+    pod,
+    pod_affinity,
+    taint,
+    workload,
+)
+from tests.planning.helpers import LOW, TAINTS, evicted, landings, nodes, planned, refused, retiring
+
+OLD = {"PodLifeTime": {"maxPodLifeTimeSeconds": 1}}
+PORT = {"container": {"ports": [{"containerPort": 80, "hostPort": 80}]}}
+FAST = {"tier": "fast"}
+
+
+def leave(objects, fit=None, second=None, **fields):
+    cluster = [retiring(labels=FAST), second or node("n2", zone="b"), objects]
+    return planned(cluster, {TAINTS: {}, "DefaultEvictor": {"nodeFit": fit}}, **fields)
+
+
+def web(**options):
+    return workload("web", ["n1"], **options)
+
+
+OBSTACLES = [
+    ("requests", "insufficient cpu", web(cpu="9"), None),
+    ("tolerateTaints", "untolerated taint", web(), node("n2", taints=[taint("x")])),
+    ("schedulable", "cordoned", web(), node("n2", cordoned=True)),
+    ("nodeSelector", "node selector", web(nodeSelector=FAST), None),
+    ("affinity", "node affinity", web(affinity=node_affinity("tier", "fast")), None),
+    ("hostPorts", "host port taken", [web(**PORT), pod("edge", "n2", **PORT)], None),
+    ("volumes", "volume node affinity", [web(volumes=[claim("d")]), bound_volume("d", "a")], None),
+    ("podAffinity", "pod affinity", web(affinity=pod_affinity("cache")), None),
+    (
+        "podAffinity",
+        "pod anti-affinity",
+        [web(), pod("shy", "n2", affinity=anti_affinity("web"))],
+        None,
+    ),
+]
+
+
+@pytest.mark.parametrize(("toggle", "failure", "objects", "second"), OBSTACLES)
+def test_each_check_refuses_until_it_is_switched_off(toggle, failure, objects, second):
+    (refusal,) = leave(objects, second=second).refusals
+    assert refusal.objection.detail.startswith("0/2 nodes: ")
+    assert failure in refusal.objection.detail
+    assert evicted(leave(objects, {"resourceClaims": False}, second)) == []
+    assert evicted(leave(objects, {toggle: False}, second)) == ["web-0"]
+    assert evicted(leave(objects, ["NoCheck"], second)) == ["web-0"]
+
+
+def test_room_is_reserved_across_the_plan_after_pending_pods():
+    apps = [workload(f"app{i}", ["n1"], "3") for i in range(2)]
+    assert len(leave(apps).moves) == 2
+    assert len(leave([apps, pod("waiting", None, "3")]).moves) == 1
+    assert len(leave([apps, pod("gated", None, "3", schedulingGates=[{"name": "x"}])]).moves) == 2
+
+
+def test_a_replacement_comes_at_the_size_of_its_template():
+    shrunk = web(cpu="9")
+    shrunk[-1]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "1"
+    assert refused(leave(shrunk)) == {"web-0": "NoNodeFits"}
+
+
+@pytest.mark.parametrize(("kind", "goes"), [("Deployment", True), ("StatefulSet", False)])
+def test_a_statefulset_frees_its_node_before_it_is_replaced(kind, goes):
+    fussy = workload("db", ["n1"], "3", kind=kind, affinity=node_affinity("tier", "fast", weight=9))
+    cluster = [node("n1", labels=FAST), node("n2"), fussy, pod("other", "n1", "3")]
+    assert evicted(planned(cluster, {"LowNodeUtilization": LOW})) == ["db-0"] * goes
+
+
+def test_a_replacement_may_wait_for_the_old_pod_to_free_its_zone():
+    alone = web(affinity=anti_affinity("web", ZONE))
+    assert landings(leave(alone, second=node("n2"))) == {"n2": 1}
+
+
+def test_a_template_that_names_its_node_always_returns():
+    pinned = web()
+    pinned[1]["spec"]["template"]["spec"]["nodeName"] = "n1"
+    assert refused(leave(pinned)) == {"web-0": "WouldReturn"}
+
+
+def test_what_cannot_be_judged_is_refused_until_described_or_waived():
+    foreign, claiming = web(schedulerName="volcano"), web(resourceClaims=[{"name": "gpu"}])
+    assert refused(leave(foreign)) == refused(leave(claiming)) == {"web-0": "CannotJudge"}
+    described = {"others": [{"schedulerName": "volcano", "scoring": "MostAllocated"}]}
+    assert landings(leave(foreign, scheduler=described)) == {"n2": 1}
+    assert landings(leave(foreign, fit=False)) == {"n2": 1}
+    assert landings(leave(claiming, fit={"resourceClaims": False})) == {"n2": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "landing"),
+    [("default-scheduler", "n3"), ("gke.io/optimize-utilization-scheduler", "n2")],
+)
+def test_known_schedulers(name, landing):
+    cluster = [web(schedulerName=name), node("n3"), pod("base", "n2", "4", "16Gi")]
+    assert landings(leave(cluster)) == {landing: 1}
+
+
+@pytest.mark.parametrize(("fit", "goes"), [(None, True), (True, False)])
+def test_a_restart_may_return_to_its_node_unless_nodefit_is_true(fit, goes):
+    result = planned([nodes(1), web(cpu="7", **PORT)], OLD | {"DefaultEvictor": {"nodeFit": fit}})
+    assert landings(result) == ({"n1": 1} if goes else {})
+
+
+def test_a_restart_that_would_be_stranded_is_refused():
+    assert refused(planned([retiring(), web()], OLD)) == {"web-0": "NoNodeFits"}
+
+
+def test_the_evictors_node_selector_narrows_destinations():
+    plugins = {TAINTS: {}, "DefaultEvictor": {"nodeSelector": "tier=fast"}}
+    assert evicted(planned([retiring(), node("n2"), web()], plugins)) == []
+    assert evicted(planned([retiring(), node("n2", labels=FAST), web()], plugins)) == ["web-0"]
+
+
+def test_a_tie_with_a_bad_node_is_refused():
+    cluster = [nodes(2), node("n3", ready=False), workload("web", ["n1"] * 2, "3")]
+    assert set(refused(planned(cluster, {"LowNodeUtilization": LOW})).values()) == {"NoGain"}
+
+
+@pytest.mark.parametrize(("every", "moves"), [(10, 1), (1000, 0)])
+def test_a_few_idle_nodes_may_be_missed_by_the_schedulers_sample(every, moves):
+    names = [f"n{i:03}" for i in range(300)]
+    busy = [name for i, name in enumerate(names) if i % every]
+    cluster = [
+        map(node, names),
+        [pod(name, name, "3600m") for name in busy],
+        workload("web", ["n001"]),
+    ]
+    result = planned(cluster, {"LowNodeUtilization": LOW})
+    assert len(result.moves) == moves
+    assert ("only some nodes" in result.summary) == (not moves)
+
+
+REPLACE_FIRST = {"disruption": {"replaceFirst": True}}
+
+
+def test_only_a_lone_replica_of_a_deployment_is_replaced_first():
+    cluster = [web(), workload("two", ["n1", "n2"]), workload("db", ["n1"], kind="StatefulSet")]
+    moves = leave(cluster, **REPLACE_FIRST).moves
+    assert {move.pod.name: move.replace_first for move in moves} == {
+        "web-0": True,
+        "two-0": False,
+        "db-0": False,
+    }
+
+
+def test_two_copies_that_cannot_coexist_are_refused():
+    recreated = web()
+    recreated[0]["spec"]["strategy"] = {"type": "Recreate"}
+    for objects in (recreated, [web(volumes=[claim("d")]), bound_volume("d")]):
+        assert refused(leave(objects, **REPLACE_FIRST)) == {"web-0": "CannotOverlap"}
+    alone = web(affinity=anti_affinity("web", ZONE))
+    assert refused(leave(alone, second=node("n2"), **REPLACE_FIRST)) == {"web-0": "NoNodeFits"}

@@ -1,0 +1,49 @@
+from descheduler.sandbox.objects import node, workload
+from tests.planning.helpers import evicted, landings, nodes, planned, refused
+
+PACK = {"HighNodeUtilization": {"thresholds": {"cpu": 20}}}
+BUSY = workload("base", ["n1"], "4", "16Gi")
+DEFAULT_SCHEDULER = {"scheduler": {"scoring": "LeastAllocated"}}
+
+
+def test_a_quiet_node_is_emptied_but_for_its_daemons():
+    cluster = [nodes(3), BUSY, workload("a", ["n2"]), workload("b", ["n2"])]
+    result = planned([cluster, workload("agent", ["n2"], "50m", kind="DaemonSet")], PACK)
+    assert landings(result) == {"n1": 2}
+    assert {(move.group, move.presumed) for move in result.moves} == {(0, "MostAllocated")}
+
+
+def test_a_node_that_cannot_be_emptied_is_left_alone():
+    kept = workload("b", ["n2"], volumes=[{"name": "tmp", "emptyDir": {}}])
+    result = planned([nodes(2), BUSY, workload("a", ["n2"]), kept], PACK)
+    assert refused(result) == {"a-0": "GroupIncomplete", "b-0": "Protected"}
+
+
+def test_room_or_a_limit_for_only_some_moves_none():
+    pair = [workload("a", ["n2"]), workload("b", ["n2"])]
+    assert evicted(planned([node("n1", cpu="4600m"), node("n2"), BUSY, pair], PACK)) == []
+    assert evicted(planned([nodes(2), BUSY, pair], PACK, maxNoOfPodsToEvictTotal=1)) == []
+
+
+def test_quiet_nodes_are_packed_onto_the_fullest_of_them():
+    pods = [workload(f"a{i}", [f"n{i}"], f"{200 * i}m", f"{i}Gi") for i in (1, 2, 3)]
+    assert landings(planned([nodes(3), pods], PACK)) == {"n3": 2}
+
+
+def test_only_thresholding_resources():
+    args = PACK["HighNodeUtilization"] | {"evictionModes": ["OnlyThresholdingResources"]}
+    cluster = [nodes(3), BUSY, workload("a", ["n2"]), workload("b", ["n3"], cpu=None)]
+    assert evicted(planned(cluster, {"HighNodeUtilization": args})) == ["a-0"]
+
+
+def test_the_default_scheduler_needs_steering():
+    cluster = [nodes(4), BUSY, workload("a", ["n2"]), workload("b", ["n3"])]
+    assert evicted(planned(cluster, PACK, **DEFAULT_SCHEDULER)) == []
+    steered = planned(cluster, PACK, steering=True)
+    assert landings(steered) == {"n1": 2}
+    assert {move.steer for move in steered.moves} == {frozenset({"n2", "n3", "n4"})}
+
+
+def test_steering_leaves_enough_of_an_all_quiet_cluster_open():
+    result = planned([nodes(4), workload("a", ["n1", "n2", "n3", "n4"])], PACK, steering=True)
+    assert landings(result) == {"n4": 3}
