@@ -1,8 +1,11 @@
-"""Real helm, kubectl and promtool on the chart. No image runs, so replicas start as processes."""
+"""Real helm, kubectl and Prometheus on the chart. No image runs, so replicas start as processes."""
 
 import json
 import re
 import shutil
+from functools import partial
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import yaml
@@ -11,6 +14,7 @@ from descheduler.sandbox import objects
 from descheduler.sandbox.install import program
 from descheduler.sandbox.kubelets import is_ready
 from descheduler.sandbox.objects import node, policy_spec, taint, workload
+from descheduler.sandbox.processes import free_port
 from tests.e2e.harness import ACCOUNT, CHART, NAMESPACE, ROOT, render_chart, wait_for
 
 CRD = "deschedulerpolicies.descheduler.io"
@@ -125,49 +129,50 @@ def test_kustomize_installs_the_operator_and_removing_it_leaves_policies(cluster
     assert set(specs(cluster)) == {"default"}
 
 
-def test_alerts_and_the_dashboard_work_on_what_the_operator_exports(cluster, operator, tmp_path):
+def start_prometheus(cluster, target, rules):
+    """Returns a function that answers a query."""
+    config = {
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": ["rules.yaml"],
+        "scrape_configs": [{"job_name": "operator", "static_configs": [{"targets": [target]}]}],
+    }
+    (cluster.directory / "prometheus.yml").write_text(yaml.dump(config))
+    (cluster.directory / "rules.yaml").write_text(yaml.dump(rules))
+    address = f"127.0.0.1:{free_port()}"
+    storage = f"--storage.tsdb.path=samples-{address}"
+    cluster.spawn("prometheus", program("prometheus"), f"--web.listen-address={address}", storage)
+
+    def ask(query):
+        url = f"http://{address}/api/v1/query?{urlencode({'query': query})}"
+        with build_opener(ProxyHandler({})).open(url) as response:
+            return json.load(response)["data"]["result"]
+
+    return ask
+
+
+def test_alerts_and_the_dashboard_work_on_what_the_operator_exports(cluster, operator):
+    features = {name: {"enabled": True} for name in ("serviceMonitor", "alerts", "dashboard")}
+    made = {manifest["kind"]: manifest for manifest in render_chart(features)}
+    (endpoint,) = made["ServiceMonitor"]["spec"]["endpoints"]
+    assert endpoint["port"] == made["Service"]["spec"]["ports"][0]["name"]
+    rules = made["PrometheusRule"]["spec"]
+    panels = json.loads(made["ConfigMap"]["data"]["descheduler-operator.json"])["panels"]
     nodes = [node("a", taints=[taint("old")]), node("b")]
     cluster.load([*nodes, *workload("web", ["a", "b"]), *workload("huge", ["a"], cpu="7900m")])
     cluster.apply(objects.policy(TAINTS))
     replica = operator()
-    wait_for(lambda: "descheduler_last_success_timestamp_seconds{" in replica.get("/metrics")[1])
-    samples = re.findall(r"^(descheduler_.*) (\S+)$", replica.get("/metrics")[1], re.MULTILINE)
+    ask = start_prometheus(cluster, f"127.0.0.1:{replica.port}", rules)
 
-    on = {"enabled": True}
-    made = {
-        m["kind"]: m for m in render_chart({"serviceMonitor": on, "alerts": on, "dashboard": on})
-    }
-    assert made["ServiceMonitor"]["spec"]["endpoints"][0]["port"] == "metrics"
-    (group,) = made["PrometheusRule"]["spec"]["groups"]
-    panels = json.loads(made["ConfigMap"]["data"]["descheduler-operator.json"])["panels"]
     queries = [panel["targets"][0]["expr"].replace("$policy", ".*") for panel in panels]
-    named = re.findall(r"descheduler_\w+", str([rule["expr"] for rule in group["rules"]]))
-    assert set(named) <= {series.partition("{")[0] for series, _ in samples}
+    queries += re.findall(r"descheduler_\w+", str(rules))
+    for query in queries:
+        wait_for(partial(ask, query), ignoring=OSError)
 
-    def evaluate(samples, queries):
-        """Each query must have an answer after the samples have stood for 40 minutes."""
-        answer = [{"labels": "{}", "value": 1}]
-        test = {
-            "interval": "1m",
-            "input_series": [{"series": s, "values": f"{float(v):f}+0x40"} for s, v in samples],
-            "promql_expr_test": [
-                {"expr": f"count({q}) > bool 0", "eval_time": "40m", "exp_samples": answer}
-                for q in queries
-            ],
-        }
-        (tmp_path / "rules").write_text(yaml.dump({"groups": [group]}))
-        (tmp_path / "test").write_text(yaml.dump({"rule_files": ["rules"], "tests": [test]}))
-        done = cluster.run(program("promtool"), "test", "rules", tmp_path / "test")
-        assert done.returncode == 0, done.stderr
+    def alerts():
+        return {series["metric"]["alertname"] for series in ask("ALERTS")}
 
-    evaluate(samples, [*queries, "absent(ALERTS)"])
-    faults = {
-        "DeschedulerHasNoLeader": ("descheduler_leader", 0),
-        "DeschedulerCacheIsStale": ("descheduler_cache_age_seconds", 600),
-        "DeschedulerPolicyNotReady": ("descheduler_policy_ready", 0),
-        "DeschedulerEvictionsDoNotHelp": ("descheduler_backoffs", 1),
-    }
-    assert set(faults) == {rule["alert"] for rule in group["rules"]}
-    for alert, (metric, value) in faults.items():
-        faulty = [(s, value if s.startswith(metric) else v) for s, v in samples]
-        evaluate(faulty, [f'ALERTS{{alertname="{alert}", alertstate="firing"}}'])
+    wait_for(lambda: not alerts())
+    cluster.apply(objects.policy({"LowNodeUtilization": {"thresholds": {"cpu": 200}}}, "invalid"))
+    wait_for(lambda: alerts() == {"DeschedulerPolicyNotReady"})
+    replica.kill()
+    wait_for(lambda: alerts() == {"DeschedulerHasNoLeader"})

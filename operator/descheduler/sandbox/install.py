@@ -19,7 +19,6 @@ _PACKAGES = {
     "kube-scheduler": ("kubernetes-server", KUBERNETES),
     "kubectl": ("kubernetes-client", KUBERNETES),
     "prometheus": ("prometheus", "2.34.0"),
-    "promtool": ("prometheus", "2.34.0"),
 }
 _WITHOUT = "`descheduler plan POLICY --snapshot FILE` needs no sandbox and runs anywhere"
 

@@ -2,8 +2,7 @@
 
 from importlib.resources import files
 
-from descheduler.cluster.pods import DO_NOT_DISRUPT
-from descheduler.sandbox.objects import Manifest, bound_volume, budget, claim, node, workload
+from descheduler.sandbox.objects import Manifest, budget, node, workload
 
 
 def policy_text() -> str:
@@ -20,9 +19,9 @@ def cluster() -> list[Manifest]:
         *workload("web", on(1, 1, 1, 2, 2, 3), "1", "2Gi"),
         budget("web", 6),
         *workload("api", on(1, 2, 2, 3), "1", "3Gi"),
-        *workload("queue", on(3, 3), "1", "4Gi"),
-        # These two must stay: one's volume is in a zone with no idle node, the other asks to.
-        *workload("db", on(1), "2500m", "12Gi", kind="StatefulSet", volumes=[claim("db")]),
-        *bound_volume("db", "zone-a"),
-        *workload("encoder", on(2), "2", "6Gi", annotations={DO_NOT_DISRUPT: "true"}),
+        *workload("encoder", on(1, 2), "2", "6Gi"),
+        *workload("cache", on(1, 3), "500m", "4Gi"),
+        # These are bunched too, and must stay so.
+        *workload("queue", on(3, 3), "1", "4Gi", kind="StatefulSet"),
+        budget("queue", 2, min_available=2),
     ]
