@@ -1575,8 +1575,8 @@ spec:
                                   type: string
                             x-kubernetes-preserve-unknown-fields: true
                           preEvictionFilter:
-                            description: Evictors with the last word on a chosen pod. DefaultEvictor is
-                              on by default.
+                            description: Evictors asked after those at filter. DefaultEvictor is on by
+                              default, for nodeFit and namespaceLabelSelector.
                             nullable: true
                             type: object
                             properties:
@@ -1597,8 +1597,8 @@ spec:
                                   type: string
                             x-kubernetes-preserve-unknown-fields: true
                           sort:
-                            description: Evictors that order a strategy's candidates. DefaultEvictor is
-                              on by default.
+                            description: Evictors that choose among the pods a strategy offers. DefaultEvictor
+                              is on by default.
                             nullable: true
                             type: object
                             properties:
@@ -1619,7 +1619,8 @@ spec:
                                   type: string
                             x-kubernetes-preserve-unknown-fields: true
                           preEvictionSort:
-                            description: Evictors that order the chosen evictions.
+                            description: Like sort, but these also override a strategy's own order, such
+                              as oldest first.
                             nullable: true
                             type: object
                             properties:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import example_snapshot
 import manifests
 
 from descheduler.plugins import registry
@@ -78,7 +79,9 @@ def generated() -> dict[str, str]:
         for name, documents in installed.items()
         for folder in ("crds", "charts/descheduler-operator/files")
     }
-    return files | manifests.render() | {"docs/reference.md": reference()}
+    return (
+        files | manifests.render() | example_snapshot.render() | {"docs/reference.md": reference()}
+    )
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from descheduler.policy import admission
 from descheduler.policy.compile import InvalidPolicy, compile_resource
 from descheduler.policy.document import API_VERSION, KIND, PLURAL
 from descheduler.sandbox.admin import Refused
+from descheduler.sandbox.objects import node
 from tests.e2e.harness import DESCHEDULER, wait_for
 from tests.policy.builders import EXAMPLES, STRAY, resource, running, stray_key_everywhere
 
@@ -23,6 +24,11 @@ def refusal(cluster, policy):
     except Refused as error:
         return str(error)
     return ""
+
+
+def holding(cluster, name, kind):
+    conditions = cluster.get(KIND, name)["status"].get("conditions", [])
+    return next((c for c in conditions if (c["type"], c["status"]) == (kind, "True")), None)
 
 
 @pytest.fixture
@@ -53,13 +59,28 @@ def test_unknown_keys_are_rejected_by_name_through_any_client(guarded):
     assert "exlude" in refusal(guarded, resource({"profiles": profiles}, "large"))
 
 
-def test_without_the_admission_policy_unknown_keys_reach_the_handler(guarded):
+def test_without_the_admission_policy_unknown_keys_reach_the_handler(guarded, operator):
     guarded.kubectl("delete", "validatingadmissionpolicybinding", admission.NAME)
     wait_for(lambda: not refusal(guarded, TYPO))
     for policy in stray_key_everywhere():
         stored = guarded.request("POST", f"{POLICIES}?dryRun=All", policy)
         with pytest.raises(InvalidPolicy, match=f"{STRAY}: unknown key"):
             compile_resource(stored)
+
+    operator()
+    for policy in (TYPO, resource({}, "beside") | {"dryRun": True}):
+        guarded.kubectl("apply", "--validate=false", "-f-", stdin=json.dumps(policy))
+    for name, said in (("test", "did you mean exclude?"), ("beside", "dryRun belongs under spec")):
+        assert said in wait_for(lambda name=name: holding(guarded, name, "Stalled"))["message"]
+
+
+def test_the_operator_runs_every_example(cluster, operator):
+    cluster.load([node("n1"), node("n2")])
+    operator()
+    cluster.kubectl("apply", *(f"--filename={example}" for example in EXAMPLES))
+    for example in EXAMPLES:
+        wait_for(lambda name=example.stem: cluster.get(KIND, name)["status"].get("nextRunTime"))
+        assert not holding(cluster, example.stem, "Stalled")
 
 
 def test_what_is_admitted_arrives_as_it_was_written(guarded):

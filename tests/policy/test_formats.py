@@ -90,6 +90,7 @@ def test_every_form_names_the_line_of_a_mistake(text):
     [
         (HEAD + BODY).replace("\n", "\r\n").encode("utf-8-sig"),
         (HEAD + BODY).encode("utf-16"),
+        json.dumps({"note": "\N{BROOM}", "deschedulerPolicy": SPEC}),
         f"# ours\n---\n{HEAD}{BODY}\n...\n---\n# nothing\n",
         HEAD + BODY.replace(": 7", ": 7e+00") + "nodeSelector:\nmetricsProviders: []\n",
         HEAD + BODY.replace("{exclude: [billing]}", "{<<: {exclude: [a]}, exclude: [billing]}"),
@@ -122,6 +123,10 @@ REFUSED = {
     "p.yaml:5: profiles[0].name: it holds an": HEAD + BODY.replace("main", "'{{ .name }}'"),
     "p.yaml:9: it holds an unfilled": HEAD + BODY.replace("billing", "${TEAM}"),
     "p.yaml:1: cmdOptions.dry-run: expected true or": "cmdOptions: {dry-run: maybe}\n" + VALUES,
+    "metadata.name: 'Ours' is not a name": OURS.replace("ours", "Ours"),
+    "metadata.dryRun: unknown key": OURS.replace("ours", "ours, dryRun: true"),
+    "remove the Markdown fence": f"```yaml\n{HEAD}```",
+    "no-break spaces": HEAD.replace(" ", "\xa0", 1),
     "p.yaml:4: not valid YAML": HEAD + "profiles:\n\t- name: a\n",
     "save the file as UTF-8": (HEAD + "# café\n").encode("latin-1"),
     "constructor for the tag '!vault'": HEAD + "nodeSelector: !vault a",
@@ -351,9 +356,9 @@ def arguments(found):
 
 
 def test_converted_policies_get_names_of_their_own():
-    labelled = resource(SPEC, "Team_A")
+    labelled = resource(SPEC, "team-a")
     labelled["metadata"] |= {"labels": {"team": "a"}, "resourceVersion": "4"}
-    text = f"{HEAD}{BODY}---\n{HEAD}{BODY}---\n{json.dumps(labelled)}"
+    text = f"{HEAD}{BODY}---\n{HEAD}{BODY}metadata: {{name: Default_}}\n---\n{json.dumps(labelled)}"
     assert [each["metadata"] for each in resources(read_policies(text.encode(), "p.yaml"))] == [
         {"name": "default"},
         {"name": "default-2"},

@@ -92,7 +92,7 @@ def _parse(spec: object) -> PolicySpec:
 def _profile(spec: ProfileSpec, index: int) -> tuple[Profile, list[str]]:
     args = {entry.name: entry.args for entry in reversed(spec.plugin_config)}
     args.setdefault(DEFAULT_EVICTOR, DefaultEvictorArgs())
-    remarks = [*notices.of_plugins(spec), *notices.of_evictors(spec)]
+    remarks = notices.of_profile(spec)
     plugins: dict[str, Any] = {}
     for name in spec.plugins.running():
         try:

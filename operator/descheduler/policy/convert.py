@@ -4,31 +4,33 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from descheduler.plugins.default_evictor import DefaultEvictorArgs
 from descheduler.policy.document import API_VERSION, KIND, PolicySpec
 from descheduler.policy.formats import Form, Found
-from descheduler.policy.profiles import DEFAULT_EVICTOR, TOLERATED_IN_ARGS
+from descheduler.policy.profiles import DEFAULT_EVICTOR, SPELLINGS, TOLERATED_IN_ARGS
 from descheduler.policy.schema import Schema, fields, schema_of
 
-_SPELLINGS = {"preevictionfilter": "preEvictionFilter", "presort": "preEvictionSort"}
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 _ALWAYS = (
     "a pod is moved only if its replacement is predicted to land somewhere better",
     "a workload loses at most 10% of its replicas at a time (disruption.maxUnavailable)",
-    "running Jobs, starting pods, rollouts and pods marked do-not-disrupt or safe-to-evict: false "
-    "are protected from balancing",
+    "pods annotated do-not-disrupt or safe-to-evict=false are protected, and so from balancing are "
+    "running Jobs, starting pods and workloads in mid-rollout",
 )
 _MORE = "can evict more than upstream"
 _DIFFERENCES = {
-    "PodLifeTime": f"{_MORE}: it sees unscheduled pods and those on nodes that are not ready",
-    "RemoveFailedPods": f"{_MORE}: a failed pod needs no node that it would fit",
+    "PodLifeTime": f"{_MORE}: given a state, it sees unscheduled pods and those on unready nodes",
+    "RemoveFailedPods": f"{_MORE}: a failed pod needs no node to fit, and no emptyDir protects it",
     "RemovePodsHavingTooManyRestarts": "needs a live pod that restarted within the last 24h",
     "RemovePodsViolatingNodeAffinity": f"{_MORE}: it also enforces a pod's nodeSelector",
     "RemovePodsViolatingInterPodAntiAffinity": f"{_MORE}: it sees conflicts with any pod",
-    "RemovePodsViolatingTopologySpreadConstraint": "counts pods as the scheduler does",
-    "RemoveDuplicates": "counts protected replicas too",
-    "LowNodeUtilization": "evicts only pods that relieve the node, and as few as it can",
-    "HighNodeUtilization": f"empties a node entirely or not at all, and {_MORE} when all are quiet",
+    "RemovePodsViolatingTopologySpreadConstraint": f"{_MORE}: it counts as the scheduler does",
+    "RemoveDuplicates": "counts protected replicas too, and only nodes that a replica fits",
+    "LowNodeUtilization": f"evicts only pods that relieve a node, but {_MORE}: any node with room "
+    "under the targets is a destination",
+    "HighNodeUtilization": f"empties a node wholly or not at all, but {_MORE}: it also acts when "
+    "every node is under the thresholds",
 }
 
 
@@ -95,7 +97,7 @@ def _drop_default_evictor(profile: dict[str, Any]) -> None:
     ]:
         entries.remove({"name": DEFAULT_EVICTOR})
     points = profile.get("plugins", {})
-    for old, new in _SPELLINGS.items():
+    for old, new in SPELLINGS.items():
         if old in points and new not in points:
             points[new] = points.pop(old)
     for point in ("filter", "preEvictionFilter", "sort"):
@@ -118,7 +120,13 @@ def differences(found: Found) -> Iterator[str]:
     if found.form in (Form.V1ALPHA1, Form.V1ALPHA2, Form.CONFIG_MAP) and not spec.dry_run:
         yield "flags are not in this file: if you ran upstream with --dry-run, set dryRun"
     yield from _ALWAYS
+    if "Prometheus" in spec.providers:
+        yield "Prometheus gets a token only where --token-url or --secret-namespace allows"
     running = (name for profile in spec.profiles for name in profile.plugins.strategies())
     for name in dict.fromkeys(running):
         if name in _DIFFERENCES:
             yield f"{name} {_DIFFERENCES[name]}"
+    for args in (entry.args for profile in spec.profiles for entry in profile.plugin_config):
+        if isinstance(args, DefaultEvictorArgs) and "PodsWithoutPDB" in args.protections:
+            yield f"PodsWithoutPDB {_MORE}, whose v0.36 sees no budget and so protects every pod"
+            break

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from descheduler.plugins.args import one_of
+from descheduler.plugins.args import one_of, suggest
 from descheduler.policy import launch, v1alpha1
 from descheduler.policy.compile import Policy, compile_policy, stray_keys
 from descheduler.policy.document import API_VERSION, KIND
@@ -20,6 +20,11 @@ _VERSIONS = (API_VERSION, V1ALPHA2, V1ALPHA1)
 _BODY_KEYS = {"profiles", "strategies", "presets"}
 _BODY, _BODY_VERSION = "deschedulerPolicy", "deschedulerPolicyAPIVersion"  # in the chart's values
 _RENDERED = "helm get manifest RELEASE"
+_METADATA = (
+    *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "uid"),
+    *("resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "selfLink"),
+    *("deletionGracePeriodSeconds", "ownerReferences", "managedFields"),
+)
 _WORKLOADS = ("CronJob", "Deployment", "Job")
 # A ConfigMap's other entries need not be YAML.
 _HOLDS_POLICY = re.compile(rf"""kind["']?: *["']?{KIND}|{_BODY}["']?:|descheduler/v1alpha""")
@@ -167,8 +172,15 @@ def _resource(document: Document, value: dict[str, Any], at: Path) -> _Candidate
     if value.get("apiVersion") != API_VERSION:
         draft.refuse((*at, "apiVersion"), f"for a policy with a spec it must be {API_VERSION}")
     draft.problems += (replace(problem, at=at + problem.at) for problem in stray_keys(value))
-    metadata = draft.map_at(value.get("metadata"), (*at, "metadata"))
-    return _Candidate(document, draft, Form.RESOURCE, _name(value), metadata)
+    metadata = draft.map_at(value.get("metadata"), at := (*at, "metadata"))
+    for key in metadata:
+        if key not in _METADATA:
+            draft.refuse((*at, key), "unknown key", suggest(key, _METADATA) or "check its indent")
+    if not re.fullmatch(r"(?=.{,253}$)[a-z0-9]([-a-z0-9.]*[a-z0-9])?", name := _name(value)):
+        draft.refuse((*at, "name"), f"{name!r} is not a name", "use a-z, 0-9, '-' and '.'")
+    if metadata.get("namespace"):
+        draft.notices.append("metadata.namespace does not narrow a policy, which is cluster-wide")
+    return _Candidate(document, draft, Form.RESOURCE, name, metadata)
 
 
 def _upstream(document: Document, value: dict[str, Any], at: Path) -> _Candidate:

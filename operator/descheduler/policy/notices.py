@@ -24,7 +24,11 @@ def of_policy(spec: PolicySpec) -> Iterator[str]:
         yield "gracePeriodSeconds is 0, so evicted pods get no time to shut down"
 
 
-def of_plugins(profile: ProfileSpec) -> Iterator[str]:
+def of_profile(profile: ProfileSpec) -> list[str]:
+    return [*_of_plugins(profile), *_of_evictors(profile), *_of_args(profile)]
+
+
+def _of_plugins(profile: ProfileSpec) -> Iterator[str]:
     plugins, running = profile.plugins, profile.plugins.running()
     enabled = dict.fromkeys(plugins.deschedule.enabled + plugins.balance.enabled)
     for name, count in Counter(entry.name for entry in profile.plugin_config).items():
@@ -39,18 +43,26 @@ def of_plugins(profile: ProfileSpec) -> Iterator[str]:
         yield "LowNodeUtilization spreads what HighNodeUtilization packs; each will block the other"
 
 
-def of_evictors(profile: ProfileSpec) -> Iterator[str]:
+def _of_evictors(profile: ProfileSpec) -> Iterator[str]:
     evictors = profile.plugins.evictors()
     if DEFAULT_EVICTOR not in evictors["filter"]:
         yield "DefaultEvictor is disabled at filter, which lifts its protections and labelSelector"
     if DEFAULT_EVICTOR not in evictors["pre_eviction_filter"]:
-        yield "DefaultEvictor is disabled at preEvictionFilter, so the checks there are not made"
+        yield (
+            "DefaultEvictor is disabled at preEvictionFilter, which lifts nodeFit and "
+            "namespaceLabelSelector"
+        )
+
+
+def _of_args(profile: ProfileSpec) -> Iterator[str]:
     for entry in profile.plugin_config:
         if isinstance(entry.args, DefaultEvictorArgs):
-            yield from _of_args(entry.args)
+            yield from _of_default_evictor(entry.args)
+        elif "included_taints" in entry.args.model_fields_set and not entry.args.included_taints:
+            yield "an empty includedTaints narrows nothing, whereas upstream then heeds no taint"
 
 
-def _of_args(args: DefaultEvictorArgs) -> Iterator[str]:
+def _of_default_evictor(args: DefaultEvictorArgs) -> Iterator[str]:
     if off := sorted(EVERY_CHECK - args.node_fit.checks):
         which = ", ".join(off) if args.node_fit.checks else "every check"
         yield f"nodeFit turns off {which}, so replacements can stay Pending; omit it to check all"

@@ -1,17 +1,24 @@
 """Profiles as users write them: plugins' arguments, and the extension points that enable them."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic.alias_generators import to_camel
 
 from descheduler.plugins import registry
 from descheduler.plugins.args import Mistake, Model, one_of
-from descheduler.plugins.contract import Plugin, Strategy
+from descheduler.plugins.contract import Evictor, Plugin, Strategy
 
 DEFAULT_EVICTOR = "DefaultEvictor"
 EVERY = "*"
 TOLERATED_IN_ARGS = ("apiVersion", "kind")
+SPELLINGS = {"preevictionfilter": "preEvictionFilter", "presort": "preEvictionSort"}
+_METHODS = {
+    "filter": ("filter",),
+    "preEvictionFilter": ("pre_eviction_filter",),
+    "sort": ("sort",),
+    "preEvictionSort": ("pre_eviction_sort", "sort"),
+}
 
 
 def _plugin_class(name: str) -> type[Plugin[Any]]:
@@ -30,12 +37,6 @@ def _known(name: str) -> str:
 
 def _known_or_every(name: str) -> str:
     return name if name == EVERY else _known(name)
-
-
-def home_of(name: str) -> str:
-    """The extension point that a plugin is listed at; for an evictor, the first of the four."""
-    plugin = _plugin_class(name)
-    return plugin.phase if issubclass(plugin, Strategy) else "filter"
 
 
 PluginName = Annotated[str, AfterValidator(_known)]
@@ -74,19 +75,18 @@ class PluginSet(Model):
     )
 
 
-def _holding(home: str) -> Callable[[PluginSet], PluginSet]:
-    def check(plugins: PluginSet) -> PluginSet:
-        for key, names in (("enabled", plugins.enabled), ("disabled", plugins.disabled)):
-            for index, name in enumerate(names):
-                if name != EVERY and home_of(name) != home:
-                    fix = f"list it under plugins.{home_of(name)}"
-                    raise Mistake(f"{name} does not run at this extension point", fix, key, index)
-        return plugins
-
-    return check
+def _runs_at(name: str, point: str) -> bool:
+    plugin = _plugin_class(name)
+    if issubclass(plugin, Strategy):
+        return plugin.phase == point
+    # Listed where it has no method of its own, an evictor would silently protect nothing.
+    methods = _METHODS.get(point, ())
+    return any(getattr(plugin, method) is not getattr(Evictor, method) for method in methods)
 
 
-Evictors = Annotated[PluginSet, AfterValidator(_holding("filter"))]
+def home_of(name: str) -> str:
+    """The first extension point at which a plugin can run."""
+    return next((p for p in ("deschedule", "balance", *_METHODS) if _runs_at(name, p)), "")
 
 
 def _point(description: str) -> Any:
@@ -94,22 +94,34 @@ def _point(description: str) -> Any:
 
 
 class Plugins(Model):
-    deschedule: Annotated[PluginSet, AfterValidator(_holding("deschedule"))] = _point(
+    deschedule: PluginSet = _point(
         "Strategies that judge pods one by one. Those of every profile run first."
     )
-    balance: Annotated[PluginSet, AfterValidator(_holding("balance"))] = _point(
-        "Strategies that judge groups of pods or nodes."
+    balance: PluginSet = _point("Strategies that judge groups of pods or nodes.")
+    filter: PluginSet = _point("Evictors that protect pods. DefaultEvictor is on by default.")
+    pre_eviction_filter: PluginSet = _point(
+        "Evictors asked after those at filter. DefaultEvictor is on by default, for nodeFit and "
+        "namespaceLabelSelector."
     )
-    filter: Evictors = _point("Evictors that protect pods. DefaultEvictor is on by default.")
-    pre_eviction_filter: Evictors = _point(
-        "Evictors with the last word on a chosen pod. DefaultEvictor is on by default."
+    sort: PluginSet = _point(
+        "Evictors that choose among the pods a strategy offers. DefaultEvictor is on by default."
     )
-    sort: Evictors = _point(
-        "Evictors that order a strategy's candidates. DefaultEvictor is on by default."
+    pre_eviction_sort: PluginSet = _point(
+        "Like sort, but these also override a strategy's own order, such as oldest first."
     )
-    pre_eviction_sort: Evictors = _point("Evictors that order the chosen evictions.")
-    preevictionfilter: Evictors = _point("Another spelling of preEvictionFilter.")
-    presort: Evictors = _point("Another spelling of preEvictionSort.")
+    preevictionfilter: PluginSet = _point("Another spelling of preEvictionFilter.")
+    presort: PluginSet = _point("Another spelling of preEvictionSort.")
+
+    @field_validator("*")
+    @classmethod
+    def _at_home(cls, plugins: PluginSet, info: ValidationInfo) -> PluginSet:
+        point = to_camel(str(info.field_name))
+        for key, names in (("enabled", plugins.enabled), ("disabled", plugins.disabled)):
+            for index, name in enumerate(names):
+                if name != EVERY and not _runs_at(name, SPELLINGS.get(point, point)):
+                    fix = home_of(name) and f"list it under plugins.{home_of(name)}"
+                    raise Mistake(f"{name} does not run at this extension point", fix, key, index)
+        return plugins
 
     def strategies(self) -> list[str]:
         points = (point for point in (self.deschedule, self.balance) if EVERY not in point.disabled)

@@ -1,5 +1,6 @@
 """Reads YAML and JSON as kubectl does, within limits, and remembers the line of every key."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,13 @@ MAX_DEPTH = 100
 
 PLACEHOLDER = re.compile(r"\$\{[A-Za-z_][^}\n]{0,200}\}|\{\{[^}\n]{0,200}\}\}")
 UNFILLED = ("it holds an unfilled placeholder", "render the template first, or write the value")
+# How JSON escapes an emoji, and the one piece of JSON that the YAML parser refuses.
+_SURROGATES = re.compile(rb"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_PASTED = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace its no-break spaces with plain ones",
+    "```": "remove the Markdown fence",
+}
 _TAG = "tag:yaml.org,2002:"
 _EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+]?[0-9]+$")
 
@@ -119,6 +127,8 @@ class Document:
 def parse(data: bytes | str, origin: Origin) -> list[Document]:
     if len(data) > MAX_FILE_BYTES:
         raise origin.refusal(0, f"the file is larger than {MAX_FILE_BYTES // 2**20} MiB")
+    if isinstance(data, bytes):
+        data = _SURROGATES.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), data)
     try:
         _check_size(data, origin)
         nodes = list(yaml.compose_all(data, Loader=_Loader))
@@ -140,7 +150,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, data: bytes | str, origin: Origin
     text = "".join(lines[line : line + 1])
     if PLACEHOLDER.search(text):
         return origin.refusal(line, *UNFILLED)
-    fix = "indent with spaces, not tabs" if text.lstrip(" ").startswith("\t") else ""
+    near = "".join(lines[max(line - 1, 0) : line + 1])
+    fix = next((fix for mark, fix in _PASTED.items() if mark in near), "")
     context = error.context or ""
     if context and error.context_mark and error.context_mark.line != line:
         context += f" from line {origin.line_of(error.context_mark.line)}"
