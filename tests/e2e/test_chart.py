@@ -66,13 +66,43 @@ def test_install_upgrade_and_uninstall(cluster, tmp_path):
     assert "dryrun" in done.stderr
 
 
-def test_uninstalling_straight_away_takes_the_releases_policies_along(cluster):
-    install(cluster, policies={"default": policy_spec(TAINTS)})
+def test_the_first_revisions_policies_follow_a_rollback_and_an_uninstall(cluster):
+    install(cluster, policies={"first": policy_spec(TAINTS)})
+    helm(cluster, "upgrade", CHART, policies={"second": policy_spec(TAINTS)})
+    helm(cluster, "rollback")
+    assert set(specs(cluster)) == {"first"}
+
     helm(cluster, "uninstall")
     assert specs(cluster) == {}
 
     helm(cluster, "install", CHART, policies={"again": policy_spec(TAINTS)})
     assert set(specs(cluster)) == {"again"}
+
+
+def test_the_optional_values_reach_the_pod(cluster):
+    passed_on = {
+        "affinity": objects.anti_affinity("other"),
+        "imagePullSecrets": [{"name": "registry"}],
+        "nodeSelector": {"pool": "system"},
+        "priorityClassName": "system-cluster-critical",
+        "tolerations": [{"operator": "Exists"}],
+    }
+    install(
+        cluster,
+        **passed_on,
+        podLabels={"team": "true"},
+        tokenUrls=["https://prometheus.invalid/a: #b"],
+        extraEnv=[{"name": "A", "value": "1"}],
+        extraVolumes=[{"name": "ca", "configMap": {"name": "ca"}}],
+        extraVolumeMounts=[{"name": "ca", "mountPath": "/ca"}],
+    )
+    pod = cluster.get("Deployment", ACCOUNT, NAMESPACE)["spec"]["template"]
+    (container,) = pod["spec"]["containers"]
+
+    assert {key: pod["spec"][key] for key in passed_on} == passed_on
+    assert pod["metadata"]["labels"]["team"] == "true"
+    assert container["args"][-1] == "--token-url=https://prometheus.invalid/a: #b"
+    assert (container["env"][-1]["name"], container["volumeMounts"][0]["name"]) == ("A", "ca")
 
 
 def test_a_misspelt_value_is_refused(cluster):

@@ -19,7 +19,7 @@ metadata:
     {{- include "descheduler.labels" $ | nindent 4 }}
   {{- if $first }}
   annotations:
-    helm.sh/hook: post-install
+    helm.sh/hook: post-install,post-rollback
     meta.helm.sh/release-name: {{ quote $.Release.Name }}
     meta.helm.sh/release-namespace: {{ quote $.Release.Namespace }}
     {{ $mark }}: {{ toJson $spec | sha256sum | quote }}

@@ -26,7 +26,7 @@ _WITHOUT = "`descheduler plan POLICY --snapshot FILE` needs no sandbox and runs 
 def check_support() -> None:
     if sys.platform != "linux":
         raise UserError(f"the sandbox runs only on Linux, and this is {sys.platform}; {_WITHOUT}")
-    if not all(map(importlib.util.find_spec, ("rattler", "cryptography"))):
+    if not importlib.util.find_spec("rattler"):
         raise UserError(
             "the sandbox extra is not installed: run `pip install '.[sandbox]'` in the project's "
             f"folder; {_WITHOUT}"
