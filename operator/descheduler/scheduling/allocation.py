@@ -11,6 +11,8 @@ _ALWAYS_SCORED = ("cpu", "memory", "ephemeral-storage")  # the rest only for a p
 
 
 def fit_scores(sim: Simulation, allocation: Allocation, demand: Demand, nodes: Ints) -> Ints:
+    if demand.incoming:
+        demand = Demand(demand.requests, demand.incoming)
     total, weights = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.int64)
     for resource, weight in allocation.resources:
         column = SCORED.get(resource, resource)

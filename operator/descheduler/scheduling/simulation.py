@@ -132,7 +132,7 @@ class Simulation:
         # Admission may shrink it again, so the larger of the two is the safe guess.
         cpu, memory = demand.scored
         scored = max(cpu, more.get("cpu", 0)), max(memory, more.get("memory", 0))
-        return Demand({**demand.requests, **more}, scored)
+        return Demand({**demand.requests, **more}, scored, demand.incoming)
 
     def terminate(self, slot: int) -> None:
         self._change(slot, self._placement(slot)._replace(live=NOWHERE))
