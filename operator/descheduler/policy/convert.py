@@ -26,7 +26,7 @@ _DIFFERENCES = {
     "RemovePodsViolatingNodeAffinity": f"{_MORE}: it also enforces a pod's nodeSelector",
     "RemovePodsViolatingInterPodAntiAffinity": f"{_MORE}: it sees conflicts with any pod",
     "RemovePodsViolatingTopologySpreadConstraint": f"{_MORE}: it counts as the scheduler does",
-    "RemoveDuplicates": "counts protected replicas too, and only nodes that a replica fits",
+    "RemoveDuplicates": f"{_MORE}: protected replicas count, so one beside them is a duplicate",
     "LowNodeUtilization": f"evicts only pods that relieve a node, but {_MORE}: any node with room "
     "under the targets is a destination",
     "HighNodeUtilization": f"empties a node wholly or not at all, but {_MORE}: it also acts when "

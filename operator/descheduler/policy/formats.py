@@ -11,8 +11,8 @@ from descheduler.policy import launch, v1alpha1
 from descheduler.policy.compile import Policy, compile_policy, stray_keys
 from descheduler.policy.document import API_VERSION, KIND
 from descheduler.policy.draft import Draft, blank
-from descheduler.policy.problems import InvalidPolicy, Problem
-from descheduler.policy.schema import Path
+from descheduler.policy.problems import MAX_PROBLEMS, InvalidPolicy, Problem
+from descheduler.policy.schema import Path, descend
 from descheduler.policy.syntax import PLACEHOLDER, UNFILLED, Document, Origin, parse
 
 V1ALPHA1, V1ALPHA2 = "descheduler/v1alpha1", "descheduler/v1alpha2"
@@ -69,6 +69,8 @@ def read_policies(data: bytes, filename: str) -> list[Found]:
             found.append(_finish(candidate))
         except InvalidPolicy as error:
             problems += error.problems
+        if len(problems) > MAX_PROBLEMS:
+            break
     if problems or not found:
         raise InvalidPolicy(problems or [_nothing_in(documents, filename)])
     return found
@@ -224,6 +226,11 @@ def _placeholders(value: object, at: Path) -> Iterator[Path]:
                 yield from _placeholders(held, (*at, step))
 
 
+def _is_placeholder(document: object, at: Path) -> bool:
+    *_, (_, value) = descend({}, document, at)
+    return isinstance(value, str) and bool(PLACEHOLDER.search(value))
+
+
 def _finish(candidate: _Candidate) -> Found:
     draft, document = candidate.draft, candidate.document
     problems = draft.problems
@@ -233,12 +240,10 @@ def _finish(candidate: _Candidate) -> Found:
         problems += map(draft.traced, error.problems)
     # Whatever else is wrong with a placeholder, that it is one comes first.
     unfilled = {draft.traced(Problem(at, "")).at for at in _placeholders(draft.spec, ("spec",))}
-    unfilled |= {
-        at for at in _placeholders(document.value, ()) if any(p.at == at for p in problems)
-    }
+    unfilled |= {p.at for p in problems if _is_placeholder(document.value, p.at)}
     problems = [p for p in problems if p.at not in unfilled]
-    problems += [Problem(at, *UNFILLED) for at in unfilled]
-    if problems:
+    problems += [Problem(at, *UNFILLED) for at in sorted(unfilled, key=str)]
+    if problems := problems[: MAX_PROBLEMS + 1]:
         problems.sort(key=lambda problem: (document.line(problem.at), problem.path))
         raise InvalidPolicy(replace(p, place=document.place(p.at)) for p in problems)
     notices = draft.notices + policy.notices

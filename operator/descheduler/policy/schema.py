@@ -59,7 +59,7 @@ def descend(schema: Schema, value: Any, path: Path) -> Iterator[tuple[Schema, An
     """The schema and the value at the root, and after each step of `path` that the value has."""
     yield schema, value
     for step in path:
-        if isinstance(value, list) and isinstance(step, int):
+        if isinstance(value, list) and isinstance(step, int) and step < len(value):
             schema = schema.get("items", {})
         elif isinstance(value, dict) and step in value:
             schema = fields(schema, value).get(str(step), {})
