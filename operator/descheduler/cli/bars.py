@@ -15,7 +15,7 @@ _BESIDE_BARS = 36  # columns taken by the figures, the gaps and the indent
 
 
 def load_bars(loads: Sequence[NodeLoad], limit: int | None = 16) -> list[Text]:
-    """A line a node. Past the limit, those that change most, then the busiest and the idlest."""
+    """A line a node. Past the limit: those that gain and lose most, then the busiest and idlest."""
     every = list(loads)
     if not every:
         return []
@@ -39,29 +39,38 @@ def load_bars(loads: Sequence[NodeLoad], limit: int | None = 16) -> list[Text]:
 
 
 def _change(load: NodeLoad) -> float:
-    return max(abs(load.after[resource] - before) for resource, before in load.before.items())
+    return max((load.after[name] - before for name, before in load.before.items()), key=abs)
 
 
 def _telling(loads: list[NodeLoad], limit: int | None) -> list[NodeLoad]:
     if limit is None or len(loads) <= limit:
         return loads
-    changed = sorted(filter(_change, loads), key=_change, reverse=True)[:limit]
+    changed = _ends(sorted(filter(_change, loads), key=_change), limit)
     still = sorted((x for x in loads if not _change(x)), key=lambda load: load.before["cpu"])
-    room = limit - len(changed)
-    return changed + still[: room // 2] + still[len(still) - (room + 1) // 2 :]
+    return changed + _ends(still, limit - len(changed))
+
+
+def _ends(loads: list[NodeLoad], count: int) -> list[NodeLoad]:
+    if len(loads) <= count:
+        return loads
+    return loads[: count // 2] + loads[len(loads) - (count + 1) // 2 :]
 
 
 def _bar(before: float, after: float, width: int) -> Text:
     low, high = sorted(min(width, round(percent * width / 100)) for percent in (before, after))
     mark, colour = ("▓", "green") if after > before else ("░", "yellow")
-    then = " " * 6 if after == before else f" →{after:3.0f}%"
+    then = " " * 6 if after == before else f" →{_percent(after):>4}"
     return say(
         ("█" * low, "blue"),
         (mark * (high - low), colour),
         ("·" * (width - high), "dim"),
-        f" {before:3.0f}%",
+        f" {_percent(before):>4}",
         (then, colour),
     )
+
+
+def _percent(value: float) -> str:
+    return f"{int(value + 0.5)}%"  # a half goes up, as on the page
 
 
 def _range(loads: list[NodeLoad], resource: str) -> list[Part]:
@@ -69,6 +78,6 @@ def _range(loads: list[NodeLoad], resource: str) -> list[Part]:
     after = [load.after[resource] for load in loads]
     row: list[Part] = [f"{resource} over all nodes:"]
     for name, pick in (("lowest", min), ("median", median), ("highest", max)):
-        figures = dict.fromkeys(f"{pick(values):.0f}%" for values in (before, after))
+        figures = dict.fromkeys(_percent(pick(values)) for values in (before, after))
         row.append(f"{name} {' → '.join(figures)}")
     return row

@@ -96,7 +96,7 @@ def _finding(finding: Finding, with_profile: bool) -> Iterator[list[Part]]:
     if move := finding.move:
         yield ["", say(_route(move), _gain(move))]
     if finding.objection:
-        yield from (["", line] for line in _objection(finding.objection))
+        yield from ([say(), line] for line in _objection(finding.objection))
 
 
 def _facts(explanation: Explanation) -> Iterator[list[Part]]:

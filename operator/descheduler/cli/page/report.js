@@ -136,7 +136,7 @@ const COLUMNS = {
     Pod: podCell,
     Move: route,
     Strategy: (row) => [row.strategy],
-    Why: (row) => twoLines(row.why, row.gain),
+    Why: (row) => [row.why, make("span", "faint", row.gain && ` · ${row.gain}`)],
   },
   refusals: {
     Pod: podCell,

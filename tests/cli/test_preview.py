@@ -1,0 +1,221 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from descheduler.cli import views
+from descheduler.cli.bars import load_bars
+from descheduler.cli.main import main
+from descheduler.planning.plan import NodeLoad
+from descheduler.sandbox.objects import node, policy, taint, workload
+from tests.planning.helpers import LOW, TAINTS, flatten, nodes, planned, retiring
+from tools.example_snapshot import as_snapshot
+
+ROOT = Path(__file__).parents[2]
+POLICY, SNAPSHOT = ROOT / "examples/rebalance.yaml", ROOT / "examples/snapshot.json"
+EXAMPLE = (POLICY, "--snapshot", SNAPSHOT)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["descheduler", *map(str, args)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def files(tmp_path):
+    def files(objects, plugins, **fields):
+        (tmp_path / "policy.json").write_text(json.dumps(policy(plugins, **fields)))
+        (tmp_path / "cluster.json").write_text(as_snapshot(flatten(objects)))
+        return "policy.json", "--snapshot", "cluster.json"
+
+    return files
+
+
+def test_the_example_gives_a_first_result(run):
+    done = run("plan", *EXAMPLE)
+    assert (done.code, done.err) == (0, "")
+    document = json.loads(run("plan", *EXAMPLE, "-o", "json").out)
+    assert {each["strategy"] for each in document["evictions"]} == {
+        "RemoveDuplicates",
+        "LowNodeUtilization",
+    }
+    for each in document["evictions"]:
+        (line,) = [line for line in done.out.splitlines() if f"/{each['pod']} " in line]
+        assert f"{each['node']} → {each['landing']}" in line
+        assert each["why"] in line
+    assert "PodDisruptionBudget payments" in done.out
+    assert max(each["after"]["cpu"] for each in document["nodes"]) <= 50
+
+
+def keys(value):
+    if isinstance(value, list):
+        return {key for item in value for key in keys(item)}
+    return set(value) | keys(list(value.values())) if isinstance(value, dict) else set()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("plan", *EXAMPLE),
+        ("simulate", *EXAMPLE, "--remove-node", "topology.kubernetes.io/zone=zone-a"),
+        ("explain", "data/trainer-0", "--policy", *EXAMPLE),
+    ],
+)
+def test_json_and_yaml_are_alike_and_every_key_is_documented(run, command):
+    document = json.loads(run(*command, "-o", "json").out)
+    assert yaml.load(run(*command, "-o", "yaml").out, yaml.CSafeLoader) == document
+    manual = (ROOT / "docs/commands.md").read_text().replace("[]", "")
+    assert {key for key in keys(document) if f"`{key}`" not in manual} == set()
+
+
+def test_the_output_does_not_depend_on_the_process(run):
+    arguments = ["plan", *map(str, EXAMPLE), "-o", "json"]
+    other = subprocess.run([sys.executable, "-m", "descheduler", *arguments], capture_output=True)
+    assert other.stdout.decode() == run(*arguments).out
+
+
+def test_exit_codes(run, files):
+    assert run("plan", *EXAMPLE, "--exit-code").code == 3
+    assert run("plan", *EXAMPLE, "--exit-code", "-n", "kube-system").code == 0
+    assert run("simulate", *EXAMPLE, "--exit-code").code == 3
+    cluster = [nodes(2), workload("web", ["n1", "n2"], "3")]
+    idle = run("plan", *files(cluster, {"LowNodeUtilization": LOW}), "--exit-code")
+    assert (idle.code, idle.out.count("cpu 20%")) == (0, 1)
+    endless = files(cluster, {"PodStatusPhase": {"podStatuses": ["Running"]}})
+    looping = run("simulate", *endless, "--exit-code")
+    assert (looping.code, "Never comes to rest" in looping.out) == (4, True)
+
+
+def test_a_strategy_that_fails_does_not_pass_for_an_empty_plan(run, monkeypatch):
+    monkeypatch.setattr("descheduler.plugins.duplicates.RemoveDuplicates.propose", None)
+    done = run("plan", *EXAMPLE, "--exit-code")
+    assert (done.code, done.err.startswith("error: RemoveDuplicates failed")) == (1, True)
+
+
+def test_simulate_changes_nodes_first(run):
+    changes = ("--add-node", "c1:2", "--cordon", "c2", "--remove-node", "a1")
+    document = json.loads(run("simulate", *EXAMPLE, *changes, "-o", "json").out)
+    pods = {each["name"]: each["after"]["pods"] for each in document["nodes"]}
+    assert "a1" not in pods
+    assert pods["c2"] < min(pods["c1-new-1"], pods["c1-new-2"])
+    assert len(document["changes"]) == 3
+
+
+@pytest.mark.parametrize("pod", [("shop/web-0",), ("web-0", "-n", "shop"), ("pod/web-0", "-nshop")])
+def test_explain_takes_kubectls_ways_to_name_a_pod(run, pod):
+    assert "shop/web-0 would be evicted by" in run("explain", *pod, "-p", *EXAMPLE).out
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (("plan", "gone.yaml"), "gone.yaml: No such file"),
+        (("plan", POLICY), "no-kubeconfig"),
+        (("plan", POLICY, "--snapshot", "gone.json"), "cannot read gone.json"),
+        (("plan", POLICY, "--snapshot", POLICY), "holds no nodes"),
+        (("plan", *EXAMPLE, "--name", "other"), "no policy named other; it has rebalance"),
+        (("plan", *EXAMPLE, "--html", "gone/page.html"), "cannot write gone/page.html"),
+        (("explain", "web-0", "--snapshot", SNAPSHOT), "name a file with --policy"),
+        (("explain", "web-0", "-p", *EXAMPLE), "did you mean shop/web-0?"),
+        (("explain", "shop/web-0", "-n", "data", "-p", *EXAMPLE), "not in namespace data"),
+        (("simulate", *EXAMPLE, "--cordon", "a11"), "did you mean a1?"),
+        (("simulate", *EXAMPLE, "--remove-node", ""), "no node matches"),
+        (("simulate", *EXAMPLE, "--remove-node", "a in"), "neither a node nor a label selector"),
+        (("simulate", *EXAMPLE, "--add-node", "a1:many"), "from 1 to 10000"),
+        (("snapshot",), "no-kubeconfig"),
+    ],
+)
+def test_a_mistake_gives_one_line(run, args, cause):
+    done = run(*args)
+    assert (done.code, done.out, done.err.count("\n")) == (1, "", 1)
+    assert cause in done.err
+
+
+def test_a_failed_snapshot_keeps_the_older_file(run, tmp_path):
+    (tmp_path / "old.json").write_text("precious")
+    assert run("snapshot", "old.json").code == 1
+    assert (tmp_path / "old.json").read_text() == "precious"
+
+
+def test_a_file_of_several_policies_needs_a_name(run, tmp_path):
+    both = [policy({TAINTS: {}}, "drain"), policy({"RemoveDuplicates": {}}, "spread")]
+    (tmp_path / "both.yaml").write_text(yaml.safe_dump_all(both))
+    arguments = ("both.yaml", "--snapshot", SNAPSHOT)
+    assert "holds drain, spread; choose one with --name" in run("plan", *arguments).err
+    assert "shop/mailer-0" in run("plan", *arguments, "--name", "drain").out
+    assert run("explain", "shop/mailer-0", "-p", *arguments).out.count("Policy ") == 2
+
+
+def test_kubectl_output_on_stdin_says_what_it_lacks(run, monkeypatch):
+    items = flatten([nodes(2), workload("web", ["n1"] * 2)])
+    listing = {"kind": "List", "items": [i for i in items if i["kind"] in ("Node", "Pod")]}
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(listing).encode())))
+    done = run("plan", POLICY, "--snapshot", "-", "-o", "json")
+    assert len(json.loads(done.out)["evictions"]) == 1
+    assert "notice: the snapshot has no poddisruptionbudgets, so" in done.err
+    assert "does not say when it was taken" in done.err
+
+
+def test_it_says_that_a_file_has_no_usage_and_that_a_policy_is_suspended(run, files):
+    args = LOW | {"metricsUtilization": {"source": "KubernetesMetrics"}}
+    cluster = [nodes(2), workload("web", ["n1"] * 7, "1")]
+    done = run("plan", *files(cluster, {"LowNodeUtilization": args}, suspend=True), "--exit-code")
+    assert done.code == 0
+    assert "a snapshot file holds no measured load" in done.err
+    assert "it is suspended" in done.err
+
+
+@pytest.mark.parametrize("command", [("plan",), ("simulate",), ("explain", "web-0", "-p")])
+def test_text_from_the_cluster_stays_text(run, files, command):
+    odd = "[red]\x1b[2J:smile:\nforged"
+    cluster = [node("n1", zone=odd, taints=[taint("k", odd)]), node("n2"), workload("web", ["n1"])]
+    out = run(*command, *files(cluster, {TAINTS: {}})).out
+    assert r"[red]\x1b[2J:smile:\nforged" in out
+    assert "\x1b" not in out
+
+
+def test_colour_is_for_terminals_without_no_color(run, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert "\x1b[32m" in run("plan", *EXAMPLE).out
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b[32m" not in run("plan", *EXAMPLE).out
+
+
+def test_a_long_plan_is_cut_short_unless_all_is_asked_for():
+    held = [workload(f"held-{i}", ["n0"], "99", nodeSelector={"id": str(i)}) for i in range(30)]
+    cluster = [retiring("n0"), nodes(40), workload("web", ["n0"] * 70, "10m"), held]
+    result = planned(cluster, {TAINTS: {}})
+    short, whole = ("\n".join(map(str, views.plan_lines(result, x))) for x in (False, True))
+    assert short.count("\n") < 65
+    assert "and 45 more evictions" in short
+    assert {str(each.pod) for each in (*result.moves, *result.refusals)} <= set(whole.split())
+
+
+def test_bars_show_the_nodes_that_lose_and_gain_most(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    loads = [
+        NodeLoad(f"n{i}", "", {"cpu": 50, "memory": 0}, {"cpu": 10 * i, "memory": 0})
+        for i in range(11)
+    ]
+    lines = [str(line) for line in load_bars(loads, limit=2)]
+    assert lines[1].split()[:2] == ["n0", "░░░░░·····"]
+    assert lines[2].split()[:2] == ["n10", "█████▓▓▓▓▓"]
+    assert "  and 9 more nodes" in lines
