@@ -7,13 +7,14 @@ from types import SimpleNamespace
 import pytest
 from prometheus_client import generate_latest
 
-from descheduler.controller import timer as timer_module
 from descheduler.controller.engine import Engine
 from descheduler.controller.metrics import Metrics
+from descheduler.controller.timer import Store
 from descheduler.controller.timers import Timers
 from descheduler.execution.report import Eviction, Outcome, Result
 from descheduler.planning.plan import Refusal
 from descheduler.plugins.reasons import Objection, Reason
+from descheduler.policy import timing
 from tests.controller.states import STEP, move, new_state, revision
 from tests.e2e.operating import samples
 
@@ -79,7 +80,7 @@ async def test_an_edit_closes_the_gate_before_anything_else_can_run(rig):
 async def test_a_window_that_closes_in_mid_run_stops_it_for_good(rig, monkeypatch):
     timer = rig.start()
     run = await rig.runs.get()
-    monkeypatch.setattr(timer_module.timing, "window_open", lambda _spec, now: now > later)
+    monkeypatch.setattr(timing, "window_open", lambda _spec, now: now > later)
     later = time.time() + 60
     run.report.stopped = run.gate()
     await rig.finish(run)
@@ -89,7 +90,7 @@ async def test_a_window_that_closes_in_mid_run_stops_it_for_good(rig, monkeypatc
 
 async def test_nothing_runs_without_the_lease_a_fresh_cache_and_a_recorded_start(rig):
     recorded = asyncio.Event()
-    store = timer_module.Store()
+    store = Store()
     store.flush = recorded.wait
     timer = rig.start(store=store)
     for rig.leading, rig.engine.cache.problem in ((False, ""), (True, "stale"), (True, "")):

@@ -28,6 +28,10 @@ def taints_policy(name="default", **fields):
     )
 
 
+def evicted_by(replica):
+    return replica.log().count(" INFO Evicted ")
+
+
 def left_on_old(cluster):
     pods = cluster.items("Pod", "default", "app=web")
     return sum(pod["spec"].get("nodeName") == "old" for pod in pods)

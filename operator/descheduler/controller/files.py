@@ -52,6 +52,9 @@ class Files:
         finally:
             await self._timers.clear()
 
+    async def save(self) -> None:
+        """There is nowhere to keep anything."""
+
     async def run_once(self) -> bool:
         """Runs each policy now, whatever its schedule. Returns whether none was cut short."""
         await self._recover()

@@ -48,6 +48,7 @@ class Policies:
         self._engine, self._timers, self._kopf_started = engine, timers, kopf_started
         self._known: dict[str, _Known] = {}
         self._leading = False
+        self._unsaved: list[StatusStore] = []
         self._complaint = Complaint(log, "Cannot read policies")
 
     @property
@@ -74,11 +75,14 @@ class Policies:
             await asyncio.Event().wait()
         finally:
             self._leading = False
-            stores = [t.store for t in self._timers if isinstance(t.store, StatusStore)]
+            if self._engine.leading():  # otherwise the status is already somebody else's
+                self._unsaved = [t.store for t in self._timers if isinstance(t.store, StatusStore)]
             await self._timers.clear()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_LAST_WORDS):
-                    await asyncio.gather(*(store.sync() for store in stores))
+
+    async def save(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_WORDS):
+                await asyncio.gather(*(store.sync() for store in self._unsaved))
 
     async def _list(self) -> None:
         while True:

@@ -1,9 +1,9 @@
 """A process that keeps running: it serves probes, stands for election, and leads when it may."""
 
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import AsyncExitStack
-from typing import Any, Protocol
+from typing import Protocol
 
 from descheduler.controller.engine import Engine, open_engine
 from descheduler.controller.metrics import Metrics
@@ -25,11 +25,14 @@ class Source(Protocol):
     def problem(self) -> str:
         """Why they cannot be read, if they cannot."""
 
-    def watch(self) -> Coroutine[Any, Any, None]:
+    async def watch(self) -> None:
         """Follows them for ever, on a standby too."""
 
-    def lead(self) -> Coroutine[Any, Any, None]:
+    async def lead(self) -> None:
         """Runs them until cancelled."""
+
+    async def save(self) -> None:
+        """Keeps their state, as the process leaves."""
 
 
 async def serve(
@@ -43,9 +46,12 @@ async def serve(
         if lease:
             stack.push_async_callback(lease.release)
         cache = await enter(Cache(api))
+        # Left after the executor, so that evictions that were on the wire are counted.
+        afterwards = await enter(AsyncExitStack())
         engine = await enter(open_engine(options, api, cache, lambda: not lease or lease.held))
         timers = Timers(engine)
         source = source_of(engine, timers)
+        afterwards.push_async_callback(source.save)
         engine.metrics = Metrics(engine, lambda: [timer.refresh() for timer in timers])
 
         def dead() -> str:

@@ -78,7 +78,8 @@ class PolicyState:
         if not request or request in (self.request, self.handled_request):
             return False
         self.request = request
-        self.history.resume()
+        if self.history.paused(now):  # or a policy that runs only on request could never pause
+            self.history.resume()
         self.pending[Trigger.REQUEST] = now
         return True
 

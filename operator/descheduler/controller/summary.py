@@ -8,7 +8,7 @@ from heapq import nsmallest
 from descheduler.execution.report import Eviction, Outcome, Report
 from descheduler.planning.plan import Refusal
 from descheduler.policy import status
-from descheduler.text import printable
+from descheduler.text import plural, printable
 
 EVICTIONS = 50
 EXAMPLES = 3
@@ -38,12 +38,12 @@ def notices(texts: Iterable[str]) -> list[str]:
 def summarize(before: status.Run, report: Report) -> status.Run:
     """Adds the report to `before`, which is empty unless an interrupted run is going on."""
     outcomes = Counter(eviction.outcome.value for eviction in report.evictions)
-    sample = nsmallest(EVICTIONS, report.evictions, key=lambda e: e.outcome not in BAD)
+    sample = nsmallest(EVICTIONS, report.evictions, key=lambda e: _rank(e.outcome))
     evictions = [*before.evictions, *map(_eviction, sample)]
-    evictions.sort(key=lambda eviction: eviction.outcome not in BAD)
+    evictions.sort(key=lambda eviction: _rank(eviction.outcome))
     summary = report.summary
-    if before.evicted:
-        summary = f"Evicted {before.evicted} before an interruption. Since then: {summary}"
+    if before.evicted and summary:
+        summary = f"{plural(before.evicted, 'pod')} evicted earlier in this run; then {summary}"
     return before.model_copy(
         update={
             "summary": clip(summary, 1024),
@@ -55,6 +55,11 @@ def summarize(before: status.Run, report: Report) -> status.Run:
             "notices": notices([*report.notices, *(n for s in report.steps for n in s.notices)]),
         }
     )
+
+
+def _rank(outcome: str | None) -> tuple[bool, bool]:
+    """People look for what went badly, and the next leader for what is still in flight."""
+    return outcome not in BAD, outcome != Outcome.IN_FLIGHT
 
 
 def _eviction(eviction: Eviction) -> status.Eviction:

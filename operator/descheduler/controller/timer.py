@@ -6,24 +6,18 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
-from descheduler.controller.engine import Engine, SpanEvent, untraced
-from descheduler.controller.state import Ending, PolicyState, Revision, Trigger
-from descheduler.controller.summary import clip, moment, summarize
+from descheduler.controller.attempt import Attempt, opening_of
+from descheduler.controller.engine import Engine
+from descheduler.controller.state import Ending, PolicyState, Revision
 from descheduler.controller.tasks import stop
-from descheduler.execution.report import Eviction, Observer, Result
-from descheduler.execution.request import Run
 from descheduler.kube.events import policy_ref
-from descheduler.planning.plan import Move
 from descheduler.planning.settings import Settings
-from descheduler.policy import status, timing
-from descheduler.policy.compile import Policy
 
 log = logging.getLogger(__name__)
 
 _LONGEST_SLEEP = 10  # the wall clock can jump
 _POLL = 0.2
-_WINDOW_CLOSED = "its window closed"
-_NOT_LEADING = "the Lease is not held"
+_INHERITED_SECONDS, _INHERITED_POLL = 300, 3
 
 
 class Store:
@@ -48,7 +42,7 @@ class Timer:
         self.store = Store()
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
-        self._latest: _Attempt | None = None
+        self._latest: Attempt | None = None
 
     @property
     def running(self) -> bool:
@@ -97,8 +91,8 @@ class Timer:
         """Makes the run that is due at `now`."""
         state, policy = self.refresh(), self.state.revision.active
         assert policy
-        opening = _opening(state, policy, state.begin(policy, now), now)
-        attempt = self._latest = _Attempt(self, policy, opening)
+        opening = opening_of(state, policy, state.begin(policy, now), now)
+        attempt = self._latest = Attempt(self, policy, opening)
         task = self._task = asyncio.create_task(self._execute(attempt))
         try:
             await asyncio.wait([task])
@@ -108,17 +102,22 @@ class Timer:
             self.refresh().retry_if_unfinished(time.time())
             self._announce(attempt, time.time() - now)
 
-    async def _execute(self, attempt: "_Attempt") -> None:
+    async def _execute(self, attempt: Attempt) -> None:
         try:
             with self.engine.span(self.state.name) as attempt.span:
                 # Recorded first, so that no successor can take a run that began for one still due.
                 await self.store.flush()
                 await self.engine.executor.run(attempt.run)
+                deadline = time.monotonic() + _INHERITED_SECONDS
+                while attempt.held_by_inherited() and time.monotonic() < deadline:
+                    await asyncio.sleep(_INHERITED_POLL)
+                    attempt.again()
+                    await self.engine.executor.run(attempt.run)
         except Exception as error:
             log.exception("Policy %s: the run crashed", self.state.name)
             attempt.run.report.error = f"internal error: {error!r}"
 
-    def _announce(self, attempt: "_Attempt", seconds: float) -> None:
+    def _announce(self, attempt: Attempt, seconds: float) -> None:
         name, run, report = self.state.name, self.state.last_run, attempt.run.report
         assert run
         failed = run.result == Ending.FAILED
@@ -140,97 +139,3 @@ class Timer:
             self.engine.executor.events.emit(about, f"Run{run.result}", note, warning=failed)
         if self.engine.metrics:
             self.engine.metrics.finished(name, run.result, report, seconds)
-
-
-def _opening(state: PolicyState, policy: Policy, trigger: Trigger, now: float) -> status.Run:
-    """The record that a run adds to: a new one, or that of the run that it goes on with."""
-    last = state.last_run
-    if trigger == Trigger.RESUME and last:
-        return last.model_copy(
-            update={"result": Ending.RUNNING, "completion_time": None, "message": None}
-        )
-    return status.Run(
-        start_time=moment(now),
-        generation=state.revision.generation,
-        trigger=trigger,
-        result=Ending.RUNNING,
-        dry_run=policy.spec.dry_run,
-    )
-
-
-class _Attempt(Observer):
-    """One call of the executor. Outcomes can still arrive after it has ended."""
-
-    def __init__(self, timer: Timer, policy: Policy, opening: status.Run) -> None:
-        state = timer.state
-        self.run = Run(
-            state.name,
-            policy,
-            uid=state.uid,
-            dry_run=policy.spec.dry_run,
-            history=state.history,
-            gate=self._gate,
-            observer=self,
-            peers=timer.peers,
-        )
-        self.stale = True
-        self.retired = ""
-        self.span: SpanEvent = untraced
-        self._timer, self._record = timer, opening
-
-    def summarize(self) -> status.Run:
-        self.stale = False
-        return summarize(self._record, self.run.report)
-
-    def end(self, cancelled: bool) -> None:
-        ending, message = self._ending(cancelled)
-        self._record = self._record.model_copy(
-            update={
-                "result": ending,
-                "message": clip(message, 1024) or None,
-                "completion_time": moment(time.time()),
-            }
-        )
-        self.changed()
-
-    def _ending(self, cancelled: bool) -> tuple[Ending, str]:
-        report, state, now = self.run.report, self._timer.state, time.time()
-        if self.retired:
-            return Ending.STOPPED, self.retired
-        if cancelled:
-            return Ending.INTERRUPTED, "the operator stopped"
-        if report.error:
-            return Ending.FAILED, report.error
-        if not report.stopped:
-            return Ending.COMPLETED, ""
-        intended = state.history.paused(now) or report.stopped == _WINDOW_CLOSED
-        return Ending.STOPPED if intended else Ending.INTERRUPTED, report.stopped
-
-    def _gate(self) -> str:
-        if self.retired:
-            return self.retired
-        if not timing.window_open(self.run.policy.spec, time.time()):
-            return _WINDOW_CLOSED
-        if not self._timer.engine.leading():
-            return _NOT_LEADING
-        return self._timer.store.doubt()
-
-    def requested(self, move: Move, result: Result) -> None:
-        if result != Result.ERROR and not self.run.dry_run:
-            self._timer.state.total_evicted += 1
-        if metrics := self._timer.engine.metrics:
-            # Beside live policies, a dry one must not count as evicting.
-            pretend = self.run.dry_run and self.run.uid
-            metrics.requested(move.pod, move.step, "dry-run" if pretend else result)
-        details = {"pod": str(move.pod), "strategy": move.step.strategy, "result": result.value}
-        self.span("eviction", details)
-        self.changed()
-
-    def settled(self, eviction: Eviction) -> None:
-        if metrics := self._timer.engine.metrics:
-            metrics.settled(self.run.name, eviction)
-        self.changed()
-
-    def changed(self) -> None:
-        self.stale = True
-        self._timer.store.touch()
