@@ -47,7 +47,8 @@ class Course:
         """Whether a pod that it evicted still holds its room, and should soon cease to."""
         since, flights = time.monotonic() - LINGER_SECONDS, self.dispatcher.flights
         recent = takewhile(lambda flight: flight.trail.sent > since, reversed(self.launched))
-        return any(flight.trail.leaving and flights.old_pod(flight) for flight in recent)
+        states = (pod.state for pod in map(flights.old_pod, recent) if pod)
+        return any(state.terminating and not state.finished for state in states)
 
     @property
     def halted(self) -> dict[int, str]:
@@ -59,11 +60,11 @@ class Course:
         }
 
     def progress(self) -> Progress:
-        flights = list(self.dispatcher.flights)
+        flights = self.dispatcher.flights
         return Progress(
             first=self.first,
             evicted=tuple(self.spent.values()),
-            in_flight=tuple(flight.move for flight in flights),
+            in_flight=flights.moves,
             unplaced=tuple(flight.move for flight in flights if not flight.trail.replacement),
             backoffs={workload: b.until for workload, b in self.run.history.backoffs.items()},
             failed={uid: refusal.objection for uid, refusal in self.failed.items()},

@@ -95,10 +95,11 @@ class Dispatcher:
         return await eviction_api.evict(self._api, move.pod, reason, grace, eviction_api.TIMEOUT)
 
     async def _detach(self, move: Move) -> Answer:
+        self.tidier.abandoned.pop(move.pod.uid, None)
         try:
             done = await detaching.detach(self._editor, move.pod)
         except UserError as error:
-            self.tidier.abandoned[move.pod.uid] = move.pod  # the write may have got through
+            self.tidier.doubt(move.pod)
             return Answer(Said.REFUSED, f"it could not be detached from its ReplicaSet: {error}")
         if done:
             log.info("Starting a replacement for %s before it is evicted", move.pod)

@@ -45,13 +45,14 @@ class Executor:
         return len(self._dispatcher.flights)
 
     async def __aenter__(self) -> "Executor":
-        changes = self._dispatcher.changes
+        dispatcher, listen = self._dispatcher, self._cache.listen
         self._exit = stack = contextlib.AsyncExitStack()
         await stack.enter_async_context(self.events)
         stack.callback(self.meter.close)
-        stack.callback(self._cache.listen("pods", self._dispatcher.flights.see))
-        for table in ("budgets", "nodes"):
-            stack.callback(self._cache.listen(table, lambda _old, _new: changes.notify()))
+        stack.callback(listen("pods", dispatcher.flights.see))
+        stack.callback(listen("pods", dispatcher.tidier.see))
+        stack.callback(listen("nodes", dispatcher.steering.see))
+        stack.callback(listen("budgets", lambda _old, _new: dispatcher.changes.notify()))
         stack.push_async_callback(self._wind_down, asyncio.create_task(self._keep_tidy()))
         return self
 

@@ -29,6 +29,7 @@ class Flight:
     gauge: Gauge
     eviction: Eviction
     trail: Trail
+    counted: float = 0  # when its owner's pods were last counted
 
     @property
     def move(self) -> Move:
@@ -47,6 +48,10 @@ class Flights:
 
     def __len__(self) -> int:
         return len(self._flying)
+
+    @property
+    def moves(self) -> list[Move]:
+        return [flight.move for flight in self._flying]
 
     def of(self, run: Run) -> list[Flight]:
         return [flight for flight in self._flying if flight.run is run]
@@ -71,9 +76,9 @@ class Flights:
         fair = all(held[name] <= held[other] for other in self.queuing)
         return fair and free > (idle_others if held[name] else 0)
 
-    def will_free(self, pod: Pod, snapshot: Snapshot) -> bool:
-        """Whether a move in flight, or just over, draws on this pod's workload or budgets."""
-        moves = [flight.move for flight in self._flying]
+    def will_free(self, pod: Pod, snapshot: Snapshot, moves: list[Move]) -> bool:
+        """Whether one of the moves that were in flight at the snapshot, or one that is just over,
+        draws on this pod's workload or budgets."""
         alike = snapshot.workload(pod) in (move.workload for move in moves)
         return alike or _share_a_budget(pod, moves, snapshot) or self.just_freed(pod, snapshot)
 
@@ -105,8 +110,11 @@ class Flights:
         if owner is None or owner.deleting:
             known = reference.kind in OWNERS_IN_CACHE and reference.api_version in _BUILT_IN
             return False if known else None
-        if owner.replicas is None or time.monotonic() - flight.trail.sent < 1:
-            return None  # nearly every replacement is there by then, and counting has a cost
+        if owner.replicas is None:
+            return None
+        if time.monotonic() - max(flight.trail.sent, flight.counted) < 1:
+            return True  # counting has a cost, and nearly every replacement comes sooner
+        flight.counted = time.monotonic()
         shapes = self.snapshot().shapes.items()
         groups = (pods for shape, pods in shapes if shape.owners[:1] == (reference,))
         states = [other.state for pods in groups for other in pods]

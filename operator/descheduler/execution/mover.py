@@ -31,7 +31,8 @@ class Mover:
         made: list[tuple[Move, Flight]] = []
         try:
             while agenda:
-                snapshot = await self._course.look()
+                await self._course.ready()
+                began, mark = time.monotonic(), self._dispatcher.changes.mark()
                 if self._run.history.paused(time.time()):
                     return False
                 strayed = any(
@@ -39,12 +40,13 @@ class Mover:
                 )
                 if strayed and time.monotonic() >= replan_at and not agenda.mid_group:
                     return True
-                if move := self._next(agenda, snapshot):
+                if move := await self._next(agenda):
                     if flight := await self._attempt(agenda, move):
                         made.append((move, flight))
                 elif agenda:
-                    await self._dispatcher.changes.wait()
-                    await asyncio.sleep(0.02)  # changes come in bursts
+                    # Changes come in bursts, and looking is not free on a large cluster.
+                    await asyncio.sleep(0.02 + 2 * (time.monotonic() - began))
+                    await self._dispatcher.changes.wait(since=mark)
             return False
         finally:
             self._flights.queuing.discard(self._run.name)
@@ -55,14 +57,16 @@ class Mover:
         (self._flights.queuing.discard if place else self._flights.queuing.add)(self._run.name)
         return place
 
-    def _next(self, agenda: Agenda, snapshot: Snapshot) -> Move | None:
+    async def _next(self, agenda: Agenda) -> Move | None:
         """The first move that need not wait. Those for which waiting is in vain are dropped."""
         # A replacement that finds no node shows the model wrong, and more would only join it.
         stuck = any(f.trail.unschedulable and f.move.landing for f in self._course.flights)
         if not self._has_place() or stuck:
             return None
-        budgets, halted, held = self._budgets(snapshot), self._course.halted, set()
-        for move in agenda.candidates():
+        snapshot, moves = await self._course.look(), agenda.candidates()
+        flying = self._flights.moves
+        budgets, halted, held = await self._budgets(snapshot, moves[0]), self._course.halted, set()
+        for move in moves:
             alike = move.pod.shape, move.pod.state
             if move not in agenda or alike in held or self._waits(agenda, move):
                 continue
@@ -70,14 +74,16 @@ class Mover:
                 agenda.drop(move, Objection(Reason.BACKED_OFF, halted[move.step.index]))
             elif (objection := budgets.objection(move.pod)) is None:
                 return move
-            elif self._flights.will_free(move.pod, snapshot):
+            elif self._flights.will_free(move.pod, snapshot, flying):
                 held.add(alike)
             else:
                 agenda.drop(move, objection)
         return None
 
-    def _budgets(self, snapshot: Snapshot) -> Budgets:
-        return Budgets(snapshot, self._run.policy.settings, [f.move for f in self._flights])
+    async def _budgets(self, snapshot: Snapshot, move: Move) -> Budgets:
+        budgets = Budgets(snapshot, self._run.policy.settings, self._flights.moves)
+        await asyncio.to_thread(budgets.objection, move.pod)  # the first answer indexes the cluster
+        return budgets
 
     def _waits(self, agenda: Agenda, move: Move) -> bool:
         if move.pod.uid in agenda.deferred and self._unsettled(agenda, move):
@@ -122,7 +128,8 @@ class Mover:
                 await self._dispatcher.changes.until(lambda: self._shows(flight), BINDING_SECONDS)
                 self._dispatcher.note_landing(flight)
                 return flight
-        may_clear = self._flights.will_free(move.pod, await course.look())
+        snapshot, flying = await course.look(), self._flights.moves
+        may_clear = self._flights.will_free(move.pod, snapshot, flying)
         await asyncio.sleep(course.digest(move, answer, may_clear))
         if refusal := course.failed.get(move.pod.uid):
             agenda.drop(planned, refusal.objection)
@@ -161,7 +168,8 @@ class Mover:
             await self._dispatcher.steering.set(move.steer | tidier.awaited())
         else:
             await self._dispatcher.changes.wait()
-        budgets = self._budgets(await course.look())
+        budgets = await self._budgets(await course.look(), move)
+        await course.ready()
         if self._run.history.paused(time.time()) or not (clear and self._has_place()):
             return False
         if course.unchanged(move.pod) and not budgets.objection(move.pod):

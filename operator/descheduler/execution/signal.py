@@ -16,10 +16,14 @@ class Signal:
         self._event.set()
         self._event = asyncio.Event()
 
-    async def wait(self, seconds: float = HEARTBEAT) -> None:
+    def mark(self) -> asyncio.Event:
+        return self._event
+
+    async def wait(self, seconds: float = HEARTBEAT, since: asyncio.Event | None = None) -> None:
+        """Until the next change, or the first one after the mark `since`."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._event.wait()
+                await (since or self._event).wait()
 
     async def until(self, done: Callable[[], object], seconds: float) -> bool:
         deadline = time.monotonic() + seconds

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Set
 from typing import Any
 
-from descheduler.cluster.objects import STEERING_TAINT
+from descheduler.cluster.objects import STEERING_TAINT, Node
 from descheduler.execution.editing import Editor, Manifest
 from descheduler.execution.signal import Signal
 from descheduler.kube.cache import Cache
 
 SEEN_SECONDS = 10
 SCHEDULER_LAG = 0.3  # its watch of nodes and its watch of pods are not in step
+_OURS = {"key": STEERING_TAINT.key, "effect": STEERING_TAINT.effect}
 
 
 class Steering:
@@ -18,6 +19,7 @@ class Steering:
         self._editor, self._cache, self._changes = editor, cache, changes
         self._tainted: set[str] = set()
         self._unsure: set[str] = set()  # a write was sent and not answered
+        self._touched: set[str] = set()
 
     @property
     def nodes(self) -> Set[str]:
@@ -27,6 +29,14 @@ class Steering:
         """Takes over the taints that an earlier process left."""
         nodes = self._cache.snapshot().nodes.values()
         self._tainted = {node.name for node in nodes if STEERING_TAINT in node.taints}
+
+    def see(self, old: Node | None, new: Node | None) -> None:
+        """Listens to the cache's nodes, since a write that was given up on can still land."""
+        if new is None:
+            self._touched.discard(old.name if old else "")
+        elif STEERING_TAINT in new.taints and new.name in self._touched - self._tainted:
+            self._unsure.add(new.name)
+        self._changes.notify()
 
     async def set(self, wanted: Set[str]) -> None:
         """Leaves the taint on exactly these nodes, and gives the scheduler time to see that."""
@@ -55,12 +65,10 @@ class Steering:
             return {"spec": {"taints": [*others, _OURS] if tainted else others}}
 
         self._unsure.add(name)
+        self._touched.add(name)
         await self._editor.edit(f"/api/v1/nodes/{name}", change)
         self._unsure.discard(name)
         (self._tainted.add if tainted else self._tainted.discard)(name)
-
-
-_OURS = {"key": STEERING_TAINT.key, "effect": STEERING_TAINT.effect}
 
 
 def _identity(taint: Manifest) -> tuple[str, str]:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 
 from descheduler.cluster.pods import Pod
-from descheduler.errors import UserError
 from descheduler.execution import detaching
 from descheduler.execution.editing import Editor
 from descheduler.execution.flights import Flights
@@ -21,7 +20,21 @@ class Tidier:
         self._editor, self._steering, self._flights, self._turn = editor, steering, flights, turn
         self.abandoned: dict[str, Pod] = {}  # detached pods by UID, to go back
         self.steered: dict[Run, frozenset[str]] = {}  # kept between one move and the next
+        self._doubtful: set[str] = set()
         self._complaint = ""
+
+    def doubt(self, pod: Pod) -> None:
+        """A write to detach the pod was given up on, and can still land."""
+        self._doubtful.add(pod.uid)
+        self.abandoned[pod.uid] = pod
+
+    def see(self, old: Pod | None, new: Pod | None) -> None:
+        """Listens to the cache's pods."""
+        if old and old.uid in self._doubtful:
+            if new is None:
+                self._doubtful.remove(old.uid)
+            elif all(move.pod.uid != new.uid for move in self._flights.moves):
+                self.abandoned[new.uid] = new
 
     def awaited(self) -> set[str]:
         """The taints that replacements without a node yet depend on."""
@@ -31,9 +44,6 @@ class Tidier:
         """Says whether all is well. One object that cannot be mended does not hold up the rest."""
         steps = (*map(self._reattach, self.abandoned.values()), self._untaint())
         failures = list(filter(None, await asyncio.gather(*steps, return_exceptions=True)))
-        for failure in failures:
-            if not isinstance(failure, UserError):
-                raise failure
         complaint = str(failures[0]) if failures else ""
         if complaint not in ("", self._complaint):
             log.warning("Cannot take back a steering taint or a detached pod yet: %s", complaint)

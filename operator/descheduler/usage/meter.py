@@ -68,8 +68,9 @@ class _Feed:
         if self._polled.is_set() and self._problem:
             await self._poll()  # it may have been mended since
         await self._polled.wait()
-        if self._gathering:
-            await asyncio.sleep(self._ready_at - time.monotonic())
+        if self._gathering and (wait := self._ready_at - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+            await self._poll()
         if self._problem:
             return Usage(problem=self._problem)
         window = self._sampled if self._gathering else self._wanted
