@@ -131,6 +131,8 @@ def test_explain_takes_kubectls_ways_to_name_a_pod(run, pod):
         (("plan", POLICY, "--snapshot", POLICY), "holds no nodes"),
         (("plan", *EXAMPLE, "--name", "other"), "no policy named other; it has rebalance"),
         (("plan", *EXAMPLE, "--html", "gone/page.html"), "cannot write gone/page.html"),
+        (("plan", "-", "--snapshot", "-"), "cannot both come from standard input"),
+        (("plan", *EXAMPLE, "--html", "/dev/full"), "No space left"),
         (("explain", "web-0", "--snapshot", SNAPSHOT), "name a file with --policy"),
         (("explain", "web-0", "-p", *EXAMPLE), "did you mean shop/web-0?"),
         (("explain", "shop/web-0", "-n", "data", "-p", *EXAMPLE), "not in namespace data"),

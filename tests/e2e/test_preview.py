@@ -19,6 +19,7 @@ from descheduler.sandbox.objects import (
     workload,
 )
 from tests.e2e.harness import DESCHEDULER, wait_for
+from tests.e2e.stand_ins import metrics_server
 from tests.planning.helpers import LOW, TAINTS, flatten
 
 RBAC = "rbac.authorization.k8s.io"
@@ -176,3 +177,15 @@ def test_a_missing_right_weakens_the_answer_or_is_named(cluster, policy_file):
     refused = cluster.run(*DESCHEDULER, "plan", "default", reader)
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
     assert "not allowed to list deschedulerpolicies" in refused.stderr
+
+
+def test_measured_load_is_taken_live(cluster, policy_file):
+    cluster.load([node("hot"), node("cold"), *workload("web", ["hot"] * 3, "500m")])
+    args = LOW | {"metricsUtilization": {"source": "KubernetesMetrics"}}
+    policy_file.write_text(json.dumps(policy({"LowNodeUtilization": args})))
+    wait_for(lambda: cluster.items("Deployment")[0]["status"].get("readyReplicas") == 3)
+    with metrics_server(cluster, {"web": 1800}):
+        forecast = document(cluster, "simulate", policy_file)
+    assert [(move["node"], move["landing"]) for move in forecast["evictions"]] == [("hot", "cold")]
+    assert forecast["ending"] == "Rest"
+    assert "the load of this moment" in forecast["notices"][0]

@@ -108,6 +108,16 @@ def test_a_strategy_that_selects_its_own_replacements_is_a_loop():
     assert "PodStatusPhase would evict the same pods again" in result.summary
 
 
+def test_two_strategies_that_undo_each_other_are_a_loop(monkeypatch):
+    # Built-in strategies veto such moves, so this takes one that does not, as a plugin may not.
+    monkeypatch.setattr("descheduler.planning.step._would_undo", lambda *_: False)
+    plugins = {"LowNodeUtilization": LOW, "HighNodeUtilization": {"thresholds": {"cpu": 20}}}
+    cluster = [nodes(2), workload("web", ["n1"], "1", "4Gi"), pod("big", "n2", "3500m", "14Gi")]
+    result = forecast(cluster, plugins)
+    assert (result.ending, result.period) == (Ending.LOOP, 2)
+    assert {move.step.strategy for move in result.looping} == set(plugins)
+
+
 def test_with_nothing_to_do_it_says_why():
     result = forecast([nodes(2), workload("web", ["n1", "n2"], "3")], {"LowNodeUtilization": LOW})
     assert (result.ending, result.runs) == (Ending.REST, [])
@@ -119,6 +129,7 @@ def test_a_pod_evicted_without_checks_is_left_pending():
     result = forecast(cluster, {TAINTS: {}, "DefaultEvictor": {"nodeFit": False}})
     ((stranded, why),) = result.end.pending.items()
     assert (stranded.name, stranded.state.phase) == ("big-0", "Pending")
+    assert result.summary.endswith("1 pod left Pending")
     assert why == "0/2 nodes: 1 untolerated taint, 1 insufficient cpu"
 
 

@@ -59,6 +59,8 @@ def gather(source: Source, policy: str | None, name: str | None, one: bool) -> I
     """`policy` is a file, the name of a policy in the cluster, or None for all of those."""
     if source.snapshot and policy is None:
         raise UserError("a snapshot holds no policies; name a file with --policy")
+    if policy == str(source.snapshot) == "-":
+        raise UserError("the policy and the snapshot cannot both come from standard input")
     subjects = None
     if policy is not None and (source.snapshot or _is_file(policy)):
         found = [Subject(each.name, each.policy, each.notices) for each in read_file(policy)]
@@ -96,10 +98,10 @@ def _chosen(subjects: list[Subject], name: str | None, where: str) -> list[Subje
 
 
 def _from_file(path: Path, subjects: list[Subject]) -> Inputs:
-    from descheduler.kube.files import read_snapshot, read_snapshot_file
+    from descheduler.kube.files import MAX_JSON_BYTES, read_snapshot, read_snapshot_file
 
     if str(path) == "-":
-        loaded = read_snapshot(sys.stdin.buffer.read(), "<stdin>", time.time())
+        loaded = read_snapshot(sys.stdin.buffer.read(MAX_JSON_BYTES + 1), "<stdin>", time.time())
     else:
         loaded = read_snapshot_file(path, time.time())
     notices = _weaknesses(loaded, "the snapshot has no")

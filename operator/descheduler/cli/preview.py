@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from io import BytesIO
@@ -274,6 +274,9 @@ def _present(
     document: "Callable[[], Document]",
     lines: "Iterable[Text]",
 ) -> None:
+    from descheduler.cli.documents import serialize
+    from descheduler.cli.terminal import show
+
     _notify(notices)
     if html:
         from descheduler.cli.report import render_page
@@ -281,14 +284,10 @@ def _present(
         page = render_page(document()).encode()
         with _writing(html) as destination:
             destination.write(page)
-    if output == Form.TABLE:
-        from descheduler.cli.terminal import show
-
-        show(lines)
-    else:
-        from descheduler.cli.documents import serialize
-
-        with _writing(None) as destination:
+    with _writing(None) as destination:
+        if output == Form.TABLE:
+            show(lines)
+        else:
             destination.write(serialize(document(), output))
 
 
@@ -299,15 +298,16 @@ def _notify(notices: Iterable[str]) -> None:
 
 @contextmanager
 def _writing(path: Path | None) -> Iterator[BinaryIO]:
-    if path is None or str(path) == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
+    """A file, or standard output for None and `-`."""
+    named = None if str(path) == "-" else path
     try:
-        with path.open("wb") as file:
+        with named.open("wb") if named else nullcontext(sys.stdout.buffer) as file:
             yield file
+            file.flush()
+    except BrokenPipeError:
+        raise  # the reader, such as head, has had enough; Typer ends quietly
     except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+        raise UserError(f"cannot write {named or 'the output'}: {error.strerror}") from None
 
 
 @contextmanager

@@ -89,14 +89,14 @@ def explanation_lines(by_policy: ByPolicy, summary: str) -> Iterator[Text]:
     yield say((summary, "bold"))
 
 
-def _finding(finding: Finding, with_profile: bool) -> Iterator[list[Part]]:
+def _finding(finding: Finding, with_profile: bool) -> Iterator[Sequence[Part]]:
     step, verdict = finding.step, _VERDICTS[finding.verdict]
     name = say(step.strategy, (f" ({step.profile})" * with_profile, "dim"))
     yield [name, say(verdict, finding.why and ": ", finding.why)]
     if move := finding.move:
         yield ["", say(_route(move), _gain(move))]
     if finding.objection:
-        yield from ([say(), line] for line in _objection(finding.objection))
+        yield from (("", line) for line in _objection(finding.objection))
 
 
 def _facts(explanation: Explanation) -> Iterator[list[Part]]:

@@ -35,6 +35,11 @@ class Forecast:
 
     @property
     def summary(self) -> str:
+        pending = len(self.end.pending)
+        return self._course + f". {plural(pending, 'pod')} left Pending" * bool(pending)
+
+    @property
+    def _course(self) -> str:
         done = f"{plural(sum(map(len, self.runs)), 'eviction')} in {plural(len(self.runs), 'run')}"
         if self.ending == Ending.LOOP:
             strategies = " and ".join(dict.fromkeys(move.step.strategy for move in self.looping))
