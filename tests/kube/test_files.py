@@ -35,8 +35,9 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_reads_alike(form):
-    loaded = read_snapshot(FORMS[form], "f", now=7)
+def test_every_form_reads_alike(form, tmp_path):
+    (tmp_path / "f").write_bytes(FORMS[form])
+    loaded = read_snapshot_file(tmp_path / "f", now=7)
     snapshot, pod = loaded.snapshot, loaded.snapshot.pods["default", "web-1"]
     assert (snapshot.time, loaded.timed, len(snapshot.pods), len(snapshot.shapes)) == (
         7,

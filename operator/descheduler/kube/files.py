@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from functools import reduce
+from mmap import ACCESS_READ, mmap
 from operator import or_
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -45,21 +46,24 @@ class _Document(Struct, Generic[Item], rename="camel"):
 
 def read_snapshot_file(path: Path, now: float) -> Loaded:
     try:
-        _check_size(path.stat().st_size, MAX_JSON_BYTES, str(path))
-        with path.open("rb") as file:  # a pipe has no size
-            data = file.read() if path.is_file() else file.read(MAX_JSON_BYTES + 1)
+        with path.open("rb") as file:
+            data: bytes | mmap
+            if path.is_file() and path.stat().st_size:  # kubectl prints 10 kB a pod
+                data = mmap(file.fileno(), 0, access=ACCESS_READ)
+            else:
+                data = file.read(MAX_JSON_BYTES + 1)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     return read_snapshot(data, str(path), now)
 
 
-def read_snapshot(data: bytes, name: str, now: float) -> Loaded:
+def read_snapshot(data: bytes | mmap, name: str, now: float) -> Loaded:
     """`now` is the snapshot's time only if it records none."""
     _check_size(len(data), MAX_JSON_BYTES, name)
     reader = _Reader()
     try:
-        if (encoding := json.detect_encoding(data)) != "utf-8":
-            data = data.decode(encoding).encode()
+        if (encoding := json.detect_encoding(data[:4])) != "utf-8":
+            data = str(data, encoding).encode()
         if _JSON_START.match(data):
             reader.json(data)
         else:
@@ -86,7 +90,7 @@ class _Reader:
         self.present: set[Kind] = set()
         self.time: float | None = None
 
-    def json(self, data: bytes) -> None:
+    def json(self, data: bytes | mmap) -> None:
         """Lists keep their items as slices of the file, so only one is in memory at a time."""
         documents = msgspec.json.Decoder(_Document[Raw] | list[Raw]).decode_lines(data)
         if any(isinstance(each, _Document) and each.items is None for each in documents):
@@ -95,11 +99,11 @@ class _Reader:
         for document in documents:
             self._list(_Document(items=document) if isinstance(document, list) else document)
 
-    def yaml(self, data: bytes) -> None:
+    def yaml(self, data: bytes | mmap) -> None:
         from descheduler.kube.yaml_events import documents
 
         _check_size(len(data), MAX_YAML_BYTES, "use JSON; as YAML it")
-        for document in documents(data):
+        for document in documents(bytes(data)):
             for item in document if isinstance(document, list) else filter(None, [document]):
                 self._item(item, None)
 
