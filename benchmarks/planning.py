@@ -1,0 +1,147 @@
+"""Planning alone, with no API server: when there is much to do, and on awkward clusters.
+
+The work grows with the cluster: at 5,000 nodes it is 1,000 moves, or 10,000 refusals.
+"""
+
+from dataclasses import fields, replace
+from itertools import chain, islice
+
+import msgspec
+
+from benchmarks import clusters
+from benchmarks.measure import call_cost, row, seconds, table
+from descheduler.cluster.decode import snapshot_of
+from descheduler.cluster.usage import Reading, Usage
+from descheduler.planning.planner import plan
+from descheduler.policy.compile import compile_policy
+from descheduler.sandbox import objects as make
+
+TAINTS = {"RemovePodsViolatingNodeTaints": {}}
+
+
+def _with(snapshot, manifests):
+    """Generating a cluster takes longer than planning on it, so each case adds to the same one."""
+    more = snapshot_of(manifests, snapshot.time)
+    tables = (field.name for field in fields(snapshot) if field.name != "time")
+    return replace(snapshot, **{t: getattr(snapshot, t) | getattr(more, t) for t in tables})
+
+
+def _tainted(pods):
+    count = pods // clusters.PODS_PER_NODE + 1
+    return [clusters.node(index, taints=[make.taint("retired")]) for index in range(count)]
+
+
+def _cases(nodes, moves):
+    """Each case's title, strategy and arguments, and the manifests that give it work."""
+
+    def workloads(count, offsets, rules=lambda name: {}):
+        """Workload i has a pod on node 4i + offset, which is in the first zone for offset 0."""
+        for i in range(count):
+            hosts = [f"node-{(4 * i + offset) % nodes}" for offset in offsets]
+            yield from make.workload(f"case-{i}", hosts, **rules(f"case-{i}"))
+
+    def fives(**options):
+        return workloads(moves // 5, range(0, 20, 4), lambda _: options)
+
+    def apart(name):
+        return {"affinity": make.anti_affinity(name)}
+
+    def spread(name):
+        return {"topologySpreadConstraints": [make.spread(name)]}
+
+    spare = [clusters.node(index) for index in range(nodes, nodes + moves // 4)]
+    yield "", "RemovePodsViolatingNodeTaints", {}, _tainted(moves)
+    for kind, weight in (("required", 0), ("preferred", 100)):
+        args = {"nodeAffinityType": [f"{kind}DuringSchedulingIgnoredDuringExecution"]}
+        affinity = make.node_affinity(clusters.ZONE, "b", weight=weight)
+        yield kind, "RemovePodsViolatingNodeAffinity", args, fives(affinity=affinity)
+    strategy = "RemovePodsViolatingInterPodAntiAffinity"
+    yield "", strategy, {}, workloads(moves // 2, (0, 0, 1, 1), apart)
+    hosts = [f"node-{index % (nodes - moves)}" for index in range(nodes)]
+    yield "one workload", strategy, {}, make.workload("big", hosts, **apart("big"))
+    yield "", "RemoveDuplicates", {}, workloads(moves // 2, (0, 0, 0))
+    strategy = "RemovePodsViolatingTopologySpreadConstraint"
+    yield "", strategy, {}, workloads(moves // 3 + 1, (0, 4, 8, 12), spread)
+    low = {"cpu": 10, "pods": 10}
+    args = {"thresholds": low, "targetThresholds": {"cpu": 35, "pods": 27}}
+    yield "", "LowNodeUtilization", args, spare
+    quiet = [node["metadata"]["name"] for node in spare]
+    pods = (make.workload(f"case-{i}", quiet) for i in range(4))
+    yield "", "HighNodeUtilization", {"thresholds": low}, chain(spare, *pods)
+    yield "", "PodLifeTime", {"maxPodLifeTimeSeconds": 90 * make.DAY}, fives(age=99 * make.DAY)
+    yield "", "RemovePodsHavingTooManyRestarts", {"podRestartThreshold": 50}, fives(restarts=99)
+    yield "", "PodStatusPhase", {"maxRestarts": 50}, fives(restarts=99)
+    yield "", "RemoveFailedPods", {}, fives(kind="Job", status={"phase": "Failed"})
+    yield "", "TargetLoadPacking", {"targetUtilization": 60}, []
+    yield "", "LoadVariationRiskBalancing", {"riskThreshold": 65}, []
+
+
+def _usage(snapshot):
+    """Pods use what they request, but three times that on every fifth node."""
+    hot, pods = set(islice(snapshot.nodes, 0, None, 5)), {}
+    totals = {name: {"cpu": 0, "memory": 0} for name in snapshot.nodes}
+    for key, pod in snapshot.pods.items():
+        requests = pod.shape.spec.demand.requests
+        pods[key] = {**requests, "cpu": requests["cpu"] * (3 if pod.node in hot else 1)}
+        for resource, amount in pods[key].items():
+            totals[pod.node][resource] += amount / snapshot.nodes[pod.node].allocatable[resource]
+    readings = {
+        name: {resource: Reading(load, 0.02, load, load) for resource, load in total.items()}
+        for name, total in totals.items()
+    }
+    return Usage(readings, pods)
+
+
+def _plan(runs, snapshot, plugins, moves=None):
+    limit = {"maxNoOfPodsToEvictTotal": moves} if moves else {}
+    spec = make.policy_spec(plugins, metricsProviders=[{"source": "KubernetesMetrics"}], **limit)
+    settings = compile_policy(spec).settings
+    queries = {getattr(s, "usage_query", None) for s in settings.profiles[0].strategies} - {None}
+    usage = {query: _usage(snapshot) for query in queries}
+    cost, result = call_cost(runs, lambda: plan(snapshot, settings, usage=usage))
+    if errors := [step.error for step in result.steps if step.error]:
+        raise RuntimeError(errors[0])
+    return cost, result
+
+
+def _full(snapshot):
+    def shrink(node):
+        return msgspec.structs.replace(node, allocatable={**node.allocatable, "cpu": 1000})
+
+    return replace(snapshot, nodes={name: shrink(node) for name, node in snapshot.nodes.items()})
+
+
+def strategies(options):
+    smallest = {}
+    for nodes in options.nodes or (500, 5000):
+        table(f"Planning, {nodes:,} nodes", "", "Moves", "Refusals", "Wall", "CPU", "Growth")
+
+        def report(title, *case):
+            cost, result = _plan(options.runs, *case)
+            growth = f"{cost.cpu / smallest[title]:.1f}x" if title in smallest else ""
+            smallest.setdefault(title, cost.cpu)
+            row(title, len(result.moves), len(result.refusals), *cost.cells()[:2], growth)
+
+        base = snapshot_of(clusters.cluster(nodes, options.seed, options.variant), make.NOW)
+        report("Healthy, seven strategies", base, clusters.USUAL)
+        for note, strategy, args, manifests in _cases(nodes, nodes // 5):
+            title = ", ".join(filter(None, (strategy, note)))
+            if options.only in title:
+                report(title, _with(base, manifests), {strategy: args}, nodes // 5)
+        report("Refusals in a full cluster", _full(_with(base, _tainted(2 * nodes))), TAINTS)
+
+
+def awkward(options):
+    for nodes in options.nodes or (5000,):
+        table(f"Awkward clusters, {nodes:,} nodes, CPU", "", "Healthy", "Moves", "Refusals")
+        plain = []
+        for variant, title in clusters.VARIANTS.items():
+            base = snapshot_of(clusters.cluster(nodes, options.seed, variant), make.NOW)
+            cases = (
+                (base, clusters.USUAL),
+                (_with(base, _tainted(nodes // 5)), TAINTS, nodes // 5),
+                (_full(_with(base, _tainted(2 * nodes))), TAINTS),
+            )
+            times = [_plan(options.runs, *case)[0].cpu for case in cases]
+            plain = plain or times
+            row(title, *(f"{seconds(t)} ({t / p:.1f}x)" for t, p in zip(times, plain, strict=True)))
