@@ -145,7 +145,7 @@ def test_balancing_leaves_work_in_progress_alone(objects, name):
 
 
 def test_order_is_priority_then_qos_then_preference_then_cost():
-    limits = {"resources": dict.fromkeys(("requests", "limits"), {"cpu": "1", "memory": "1Gi"})}
+    limits = {"resources": {key: {"cpu": "1", "memory": "1Gi"} for key in ("requests", "limits")}}
     options = [
         {"priority": 1, "cpu": None, "memory": None},
         {"container": limits},
