@@ -38,6 +38,7 @@ def main():
     add("--nodes", type=sizes, help="sizes such as 100,5000; each suite has its default")
     add("--variant", choices=clusters.VARIANTS, default="plain", help="the kind of cluster")
     add("--only", default="", help="plan only the strategies whose name contains this")
+    add("--scaled", action="store_true", help="let the moves to plan grow with the cluster")
     add("--runs", type=int, default=3, help="a figure is the median of up to this many")
     add("--seed", type=int, default=random.randrange(10**6), help="default: a new one")
     add("--minutes", type=float, default=30, help="the length of the soak")

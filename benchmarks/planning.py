@@ -1,10 +1,10 @@
 """Planning alone, with no API server: when there is much to do, and on awkward clusters.
 
-The work grows with the cluster: at 5,000 nodes it is 1,000 moves, or 10,000 refusals.
+Each case makes 1,000 moves or 10,000 refusals; with --scaled, so many for every 5,000 nodes.
 """
 
 from dataclasses import fields, replace
-from itertools import chain, islice
+from itertools import chain
 
 import msgspec
 
@@ -29,6 +29,14 @@ def _with(snapshot, manifests):
 def _tainted(pods):
     count = pods // clusters.PODS_PER_NODE + 1
     return [clusters.node(index, taints=[make.taint("retired")]) for index in range(count)]
+
+
+def _heat(nodes, moves):
+    """Scattered nodes get 24 cores' worth of pods more, over half of which must then leave."""
+    for i in range(moves // 12 + 1):
+        hosts = [f"node-{i * 37 % nodes}"] * 8
+        for part in "abc":
+            yield from make.workload(f"heat-{i}{part}", hosts, cpu="1")
 
 
 def _cases(nodes, moves):
@@ -57,14 +65,14 @@ def _cases(nodes, moves):
         yield kind, "RemovePodsViolatingNodeAffinity", args, fives(affinity=affinity)
     strategy = "RemovePodsViolatingInterPodAntiAffinity"
     yield "", strategy, {}, workloads(moves // 2, (0, 0, 1, 1), apart)
-    hosts = [f"node-{index % (nodes - moves)}" for index in range(nodes)]
+    hosts = [f"node-{index % max(nodes - moves, nodes // 2)}" for index in range(nodes)]
     yield "one workload", strategy, {}, make.workload("big", hosts, **apart("big"))
     yield "", "RemoveDuplicates", {}, workloads(moves // 2, (0, 0, 0))
     strategy = "RemovePodsViolatingTopologySpreadConstraint"
     yield "", strategy, {}, workloads(moves // 3 + 1, (0, 4, 8, 12), spread)
     low = {"cpu": 10, "pods": 10}
-    args = {"thresholds": low, "targetThresholds": {"cpu": 35, "pods": 27}}
-    yield "", "LowNodeUtilization", args, spare
+    args = {"thresholds": low, "targetThresholds": {"cpu": 60, "pods": 60}}
+    yield "", "LowNodeUtilization", args, chain(spare, _heat(nodes, moves))
     quiet = [node["metadata"]["name"] for node in spare]
     pods = (make.workload(f"case-{i}", quiet) for i in range(4))
     yield "", "HighNodeUtilization", {"thresholds": low}, chain(spare, *pods)
@@ -72,17 +80,15 @@ def _cases(nodes, moves):
     yield "", "RemovePodsHavingTooManyRestarts", {"podRestartThreshold": 50}, fives(restarts=99)
     yield "", "PodStatusPhase", {"maxRestarts": 50}, fives(restarts=99)
     yield "", "RemoveFailedPods", {}, fives(kind="Job", status={"phase": "Failed"})
-    yield "", "TargetLoadPacking", {"targetUtilization": 60}, []
-    yield "", "LoadVariationRiskBalancing", {"riskThreshold": 65}, []
+    yield "", "TargetLoadPacking", {"targetUtilization": 60}, _heat(nodes, moves)
+    yield "", "LoadVariationRiskBalancing", {"riskThreshold": 65}, _heat(nodes, moves)
 
 
 def _usage(snapshot):
-    """Pods use what they request, but three times that on every fifth node."""
-    hot, pods = set(islice(snapshot.nodes, 0, None, 5)), {}
+    """Pods use just what they request."""
+    pods = {key: pod.shape.spec.demand.requests for key, pod in snapshot.pods.items()}
     totals = {name: {"cpu": 0, "memory": 0} for name in snapshot.nodes}
     for key, pod in snapshot.pods.items():
-        requests = pod.shape.spec.demand.requests
-        pods[key] = {**requests, "cpu": requests["cpu"] * (3 if pod.node in hot else 1)}
         for resource, amount in pods[key].items():
             totals[pod.node][resource] += amount / snapshot.nodes[pod.node].allocatable[resource]
     readings = {
@@ -111,9 +117,14 @@ def _full(snapshot):
     return replace(snapshot, nodes={name: shrink(node) for name, node in snapshot.nodes.items()})
 
 
+def _moves(nodes, options):
+    return nodes // 5 if options.scaled else min(1000, 2 * nodes)
+
+
 def strategies(options):
     smallest = {}
     for nodes in options.nodes or (500, 5000):
+        moves = _moves(nodes, options)
         table(f"Planning, {nodes:,} nodes", "", "Moves", "Refusals", "Wall", "CPU", "Growth")
 
         def report(title, *case):
@@ -124,23 +135,23 @@ def strategies(options):
 
         base = snapshot_of(clusters.cluster(nodes, options.seed, options.variant), make.NOW)
         report("Healthy, seven strategies", base, clusters.USUAL)
-        for note, strategy, args, manifests in _cases(nodes, nodes // 5):
+        for note, strategy, args, manifests in _cases(nodes, moves):
             title = ", ".join(filter(None, (strategy, note)))
             if options.only in title:
-                report(title, _with(base, manifests), {strategy: args}, nodes // 5)
-        report("Refusals in a full cluster", _full(_with(base, _tainted(2 * nodes))), TAINTS)
+                report(title, _with(base, manifests), {strategy: args}, moves)
+        report("Refusals in a full cluster", _full(_with(base, _tainted(10 * moves))), TAINTS)
 
 
 def awkward(options):
     for nodes in options.nodes or (5000,):
         table(f"Awkward clusters, {nodes:,} nodes, CPU", "", "Healthy", "Moves", "Refusals")
-        plain = []
+        plain, moves = [], _moves(nodes, options)
         for variant, title in clusters.VARIANTS.items():
             base = snapshot_of(clusters.cluster(nodes, options.seed, variant), make.NOW)
             cases = (
                 (base, clusters.USUAL),
-                (_with(base, _tainted(nodes // 5)), TAINTS, nodes // 5),
-                (_full(_with(base, _tainted(2 * nodes))), TAINTS),
+                (_with(base, _tainted(moves)), TAINTS, moves),
+                (_full(_with(base, _tainted(10 * moves))), TAINTS),
             )
             times = [_plan(options.runs, *case)[0].cpu for case in cases]
             plain = plain or times
