@@ -139,3 +139,26 @@ def test_a_detached_pod_goes_with_its_deployment_though_no_process_returns(clust
     cluster.delete("Deployment", "web")
 
     wait_for(lambda: not cluster.items("Pod"))
+
+
+def test_a_detached_pod_can_be_handed_back_with_kubectl(cluster, record):
+    cluster.kubelets.never_ready = lambda pod: True
+    lone(cluster)
+    crash_once_detached(cluster)
+    wait_for(lambda: len(cluster.items("Pod")) == 2)
+
+    revision = cluster.get("Pod", "web-0")["metadata"]["labels"][DETACHED]
+    cluster.kubectl("label", "pod", "web-0", f"pod-template-hash={revision}", f"{DETACHED}-")
+
+    assert (wait_for(lambda: survivor(cluster)), record.outages) == ("web-0", [])
+
+
+def test_the_pod_returns_when_the_process_is_asked_to_stop(cluster, record):
+    cluster.kubelets.never_ready = lambda pod: True
+    lone(cluster)
+    child = single_run(cluster, TAINTS, "--allow-replace-first", **FIRST)
+    wait_for(lambda: len(cluster.items("Pod")) == 2)
+
+    child.terminate()
+
+    assert (wait_for(lambda: survivor(cluster)), record.outages) == ("web-0", [])

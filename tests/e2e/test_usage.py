@@ -96,10 +96,17 @@ async def test_prometheus(cluster):
             assert problem in (await measured(cluster, faulty)).problem
 
         report = await execute(cluster, policy())
+        metrics = {"source": "Prometheus", "prometheus": {"query": "load"}}
+        trimaran = {
+            "scoring": "TargetLoadPacking",
+            "targetLoadPacking": {"metricsUtilization": metrics},
+        }
+        providers = [{"source": "Prometheus", "window": "4s", "prometheus": server}]
+        scored = await execute(cluster, run_of(scheduler=trimaran, metricsProviders=providers))
 
     assert outcomes(report) == {Outcome.IMPROVED: 1}, report.summary
     assert hosts(cluster) == {"hot": 5, "cold": 1}
-    assert "Prometheus: left out 1 node (nan): its value is nan" in report.notices
+    assert "Prometheus: left out 1 node (nan): its value is nan" in scored.notices
 
 
 async def test_metrics_server_load_counts_once_it_has_lasted_and_only_once(cluster):
@@ -127,7 +134,7 @@ async def test_metrics_server_load_counts_once_it_has_lasted_and_only_once(clust
             executor.meter.track("default", balance("cpu", provider).policy)
             early = await executor.run(balance("cpu", provider))
             assert early.evictions == []
-            assert any("of the 4s window" in notice for notice in early.notices)
+            assert "of the 4s window" in early.summary
 
             await asyncio.sleep(4)
             assert outcomes(await executor.run(balance("cpu", provider))) == {Outcome.IMPROVED: 2}

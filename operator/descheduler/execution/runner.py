@@ -69,7 +69,9 @@ class Runner:
         self._agenda = Agenda(())
         report.plans += 1
         report.steps, report.refusals, report.summary = plan.steps, plan.refusals, plan.summary
-        report.notices = notices(usage)
+        # A strategy speaks for its own measurements; the rest are for a scheduler's scoring.
+        own = {s.usage_query for p in self._run.policy.settings.profiles for s in p.strategies}
+        report.notices = notices({query: usage[query] for query in usage if query not in own})
         for step in plan.steps:
             report.durations[step.step] = report.durations.get(step.step, 0) + step.seconds
         self._run.observer.changed()
@@ -81,7 +83,7 @@ class Runner:
         await self._clean_up([move for move in moves if move.intent == Intent.CLEANUP])
         self._agenda = Agenda(move for move in moves if move.intent != Intent.CLEANUP)
         # Each move is re-checked anyway, so planning anew may take only a fifth of the time.
-        replan_at = time.monotonic() + (4 * self._cost if self._cost > 0.25 else 0)
+        replan_at = time.monotonic() + 4 * self._cost
         return await self._mover.work(self._agenda, replan_at)
 
     async def _clean_up(self, moves: list[Move]) -> None:

@@ -32,7 +32,7 @@ class _Complaint(msgspec.Struct):
 @dataclass(frozen=True)
 class Endpoint:
     server: metrics.Endpoint
-    api: Api | None
+    api: Api
     access: Access
 
     async def get(self, path: str, params: Mapping[str, str], model: type[T]) -> T:
@@ -100,8 +100,6 @@ class Endpoint:
                 f"a policy may not name Secret {namespace}/{name}; move it to the descheduler's "
                 f"namespace, or start the descheduler with --secret-namespace {namespace}"
             )
-        if self.api is None:
-            raise UserError(f"Secret {namespace}/{name} cannot be read without a cluster")
         path = f"/api/v1/namespaces/{namespace}/secrets/{quote(name, safe='')}"
         data = (await self.api.request("GET", path)).get("data") or {}
         if TOKEN_KEY not in data:

@@ -28,7 +28,7 @@ SINGLE_RUN_SECONDS = 60  # how long a run samples when nothing sampled before it
 LAG_SECONDS = 300  # the span of a customary rate(), which a measurement trails by
 
 
-def _source(provider: MetricsProvider, api: Api | None, access: Access) -> Source:
+def _source(provider: MetricsProvider, api: Api, access: Access) -> Source:
     if provider.prometheus:
         endpoint = Endpoint(provider.prometheus, api, access)
         return Prometheus(endpoint, provider.prometheus.node_label)
@@ -86,7 +86,7 @@ class _Feed:
 
 
 class Meter:
-    def __init__(self, api: Api | None, nodes: Callable[[], Nodes], access: Access) -> None:
+    def __init__(self, api: Api, nodes: Callable[[], Nodes], access: Access) -> None:
         self._api, self._nodes, self._access = api, nodes, access
         self._feeds: dict[tuple[MetricsProvider, float | None], _Feed] = {}
         self._users: dict[Hashable, set[tuple[MetricsProvider, float | None]]] = {}
@@ -157,7 +157,7 @@ class Gauge:
 
 
 async def measure_once(
-    api: Api | None, snapshot: Snapshot, policy: Policy, access: Access
+    api: Api, snapshot: Snapshot, policy: Policy, access: Access
 ) -> Measurements:
     """For previews: it waits for no window, and a source that fails says so in its Usage."""
     with Meter(api, lambda: snapshot.nodes, access).using(policy, patience=0) as gauge:

@@ -52,7 +52,7 @@ class _List(Struct, Generic[T]):
 
 
 class MetricsServer(Source):
-    def __init__(self, api: Api | None) -> None:
+    def __init__(self, api: Api) -> None:
         self._api = api
         self._windows = Windows()
         self._stale: set[str] = set()
@@ -83,8 +83,6 @@ class MetricsServer(Source):
         return self._windows.read(node, now, window)
 
     async def _list(self, resource: str, model: type[_List[T]]) -> list[T]:
-        if self._api is None:
-            raise UserError("a snapshot file holds no measurements; plan against the cluster")
         path = f"/apis/metrics.k8s.io/v1beta1/{resource}"
         try:
             body = await self._api.request("GET", path, raw=True)
