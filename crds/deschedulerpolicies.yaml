@@ -1725,7 +1725,7 @@ spec:
                   description: Pods evicted by all runs together.
                   type: integer
                 nextRunTime:
-                  description: When the next run is due. Absent while suspended, paused or invalid.
+                  description: When the next run is due. Absent while suspended or invalid.
                   type: string
                   format: date-time
                 lastRun:

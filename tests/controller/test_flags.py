@@ -26,12 +26,13 @@ def command(tmp_path, monkeypatch, caplog):
 
     def stop_at(mode):
         def started(*args):
-            raise Started(mode, *(arg() if callable(arg) else arg for arg in args))
+            raise Started(mode, *args)
 
         return started
 
     for mode in ("operator", "once", "repeatedly"):
         monkeypatch.setattr(start, mode, stop_at(mode))
+    monkeypatch.setattr(run.gc, "set_threshold", lambda _: None)
     monkeypatch.setattr(logs, "configure", lambda *_: None)
     monkeypatch.setenv("POD_NAMESPACE", "ours")
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
@@ -110,7 +111,7 @@ def test_elections(command, line, election):
 
 @pytest.mark.parametrize("flag", [*go_flags.IGNORED_SWITCHES, *go_flags.IGNORED_VALUES])
 def test_a_harmless_flag_is_accepted_with_a_notice(command, caplog, flag):
-    assert command(f"{flag}=1")[0] == "once"
+    assert command(f"{flag}=50")[0] == "once"
     assert f"{flag} is ignored" in caplog.text
 
 
@@ -123,6 +124,7 @@ def test_a_harmless_flag_is_accepted_with_a_notice(command, caplog, flag):
         ("--dry-run operator", "--dry-run cannot come before"),
         ("--descheduling-interval=5", "--descheduling-interval: '5' is not a duration"),
         ("--leader-elect", "needs --descheduling-interval"),
+        ("--client-connection-qps=0.5", "would not slow evictions"),
         ("--tls-cipher-suites=X", "not supported"),
         ("--keep-running --tls-cert-file=a", "go together"),
         ("operator --leader-elect-lease-duration=5s", "must exceed the renew deadline"),

@@ -138,7 +138,7 @@ def test_a_run_that_keeps_failing_is_retried_ever_more_slowly():
     state, now, waits = new_state(interval="24h"), NOON, []
     ran(state, result="Failed")
     for _ in range(10):
-        state.retry_if_unfinished(now)
+        state.ended(now)
         waits.append(state.next_time(now) - now)
         now += waits[-1]
         assert state.begin(state.revision.policy, now) == Trigger.RESUME

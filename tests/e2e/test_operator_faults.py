@@ -12,6 +12,7 @@ from descheduler.sandbox import objects
 from descheduler.sandbox.admin import Refused
 from descheduler.sandbox.control_plane import API_SERVER, CONTROLLERS
 from tests.e2e.harness import ACCOUNT, NAMESPACE, wait_for
+from tests.e2e.link import Link
 from tests.e2e.operating import (
     KIND,
     QUICK_LEASE,
@@ -30,7 +31,6 @@ from tests.e2e.operating import (
     tainted,
     taints_policy,
 )
-from tests.e2e.test_cache import Link
 
 REPLICAS = 4
 

@@ -1,6 +1,7 @@
 """Go's ways of writing flags, and those of upstream's flags that have no meaning here."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
 from descheduler.errors import UserError
 
@@ -55,8 +56,8 @@ def translate(
         if flag in REFUSED:
             raise UserError(f"{flag} is not supported: {REFUSED[flag]}")
         if why := IGNORED_SWITCHES.get(flag) or IGNORED_VALUES.get(flag):
-            if flag in IGNORED_VALUES and not given:
-                _value(flag, rest)
+            if flag in IGNORED_VALUES:
+                _check_harmless(flag, value if given else _value(flag, rest))
             notices.append(f"{flag} is ignored: {why}")
         elif flag in switches:
             said = flag if not given or _truth(flag, value) else switches[flag]
@@ -74,6 +75,17 @@ def _value(flag: str, rest: Iterator[str]) -> str:
     if value.startswith("--"):
         raise UserError(f"{flag} needs a value")
     return value
+
+
+def _check_harmless(flag: str, value: str) -> None:
+    """Upstream has no other way to slow evictions than a request rate under its default of 5."""
+    if flag == "--client-connection-qps":
+        with suppress(ValueError):
+            if 0 < float(value) < 5:
+                raise UserError(
+                    f"{flag}={value} would not slow evictions here; remove it, and set "
+                    "maxNoOfPodsToEvictTotal or disruption.maxUnavailable in the policy"
+                )
 
 
 def _truth(flag: str, value: str) -> bool:

@@ -1,5 +1,6 @@
 """Commands that evict: the operator, and upstream's command line."""
 
+import gc
 import logging
 import os
 import sys
@@ -160,15 +161,14 @@ def main(
     if leader_elect and not repeat:
         raise UserError("--leader-elect needs --descheduling-interval or --keep-running")
     _open_logs(ctx, shared)
+    if not repeat:
+        gc.set_threshold(100_000)  # nearly all that a single run allocates lives until its end
+    policies, election = _load(policy_config_file, dry_run, interval, repeat), None
     from descheduler.controller import start
     from descheduler.kube.lease import Election
 
-    def load() -> "Named":
-        return _load(policy_config_file, dry_run, interval, repeat)
-
     if not repeat:
-        _exit_at_once(0 if start.once(shared.options(None), load) else 1)
-    policies, election = load(), None
+        _exit_at_once(0 if start.once(shared.options(None), policies) else 1)
     if leader_elect and all(policy.spec.dry_run for _name, policy in policies):
         log.warning("--leader-elect is ignored: a dry run must not keep a live one waiting")
     elif leader_elect:

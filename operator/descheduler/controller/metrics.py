@@ -16,7 +16,7 @@ from descheduler.cluster.pods import Pod
 from descheduler.cluster.selectors import Labels
 from descheduler.controller.conditions import Health, judge
 from descheduler.controller.engine import Engine
-from descheduler.controller.state import Ending, PolicyState
+from descheduler.controller.state import PolicyState
 from descheduler.execution.report import Eviction, Report
 from descheduler.planning.plan import Step
 from descheduler.plugins.reasons import Reason
@@ -66,12 +66,6 @@ class Metrics(Collector):
             buckets=_BUCKETS[:-2],
             registry=registry,
         )
-        self._success = Gauge(
-            "descheduler_last_success_timestamp_seconds",
-            "When a run of the policy last completed.",
-            ["policy"],
-            registry=registry,
-        )
         release = version("descheduler-operator")
         Gauge(
             "descheduler_build_info",
@@ -102,8 +96,6 @@ class Metrics(Collector):
                 hits[refusal.step, reason, scope.get(reason)] = pod
         for (step, reason, _), pod in hits.items():
             self.requested(pod, step, _LIMITS[reason])
-        if ending == Ending.COMPLETED:
-            self._child(self._success, policy=policy).set(time.time())
         self._prune(self._states())
 
     def collect(self) -> Iterator[Metric]:
@@ -117,6 +109,7 @@ class Metrics(Collector):
         )
         ready = _gauge("policy_ready", "1 while the policy's Ready condition is true.")
         due = _gauge("next_run_timestamp_seconds", "When the policy's next run is due.")
+        success = _gauge("last_success_timestamp_seconds", "When a run of it last completed.")
         backoffs = _gauge("backoffs", "Workloads that the policy leaves alone at present.")
         refusals = _gauge("refusals", "Selected pods that stayed in the last run.", "reason")
         for state in states:
@@ -127,9 +120,11 @@ class Metrics(Collector):
             backoffs.add_metric([name], sum(b.until > now for b in state.history.backoffs.values()))
             if at := state.next_time(now):
                 due.add_metric([name], at)
+            if state.last_success:
+                success.add_metric([name], state.last_success)
             for group in last.refusals if last else ():
                 refusals.add_metric([name, group.reason], group.count)
-        yield from (ready, due, backoffs, refusals)
+        yield from (ready, due, success, backoffs, refusals)
 
     def _child(self, family: F, **labels: str) -> F:
         self._series[family].add(tuple(labels.items()))

@@ -1,4 +1,4 @@
-"""How the process was started. Nothing heavy may be imported here: listing starts first."""
+"""How the process was started."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -58,7 +58,7 @@ async def _listen(runner: web.AppRunner, listener: Listener) -> None:
     try:
         await site.start()
     except OSError as error:
-        problem = f"cannot listen on {listener.address} port {listener.port}: {error.strerror}"
+        problem = f"cannot listen on port {listener.port}: {error.strerror}"
         if listener.required:
             raise UserError(problem) from error
         log.warning("Serving no probes or metrics: %s", problem)

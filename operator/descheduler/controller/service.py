@@ -61,12 +61,12 @@ async def serve(
             return engine.obstacle or source.problem or (lease.problem if lease else "")
 
         await enter(serving(listener, engine.metrics.registry, dead, unready))
-        await race(source.watch(), _campaign(engine, timers, source, lease))
+        await cache.synced()  # a leader that is still listing would only keep others waiting
+        cache.listen("nodes", timers.node_changed)
+        await race(source.watch(), _campaign(engine, source, lease))
 
 
-async def _campaign(engine: Engine, timers: Timers, source: Source, lease: Lease | None) -> None:
-    await engine.cache.synced()  # a replica that is still listing would only keep others waiting
-    engine.cache.listen("nodes", timers.node_changed)
+async def _campaign(engine: Engine, source: Source, lease: Lease | None) -> None:
     if not lease:
         await _lead(engine, source)
         return

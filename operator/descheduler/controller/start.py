@@ -4,14 +4,14 @@ import asyncio
 import signal
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from descheduler.controller.engine import open_engine
+from descheduler.controller.files import Files, Named
 from descheduler.controller.options import Listener, Options
+from descheduler.controller.timers import Timers
 from descheduler.kube.cache import Cache
 from descheduler.kube.client import connect
-
-if TYPE_CHECKING:
-    from descheduler.controller.files import Named
 
 T = TypeVar("T")
 
@@ -23,24 +23,18 @@ def operator(options: Options, listener: Listener) -> None:
     _until_signal(lambda reclaim: serve(options, listener, partial(Policies, kopf_started=reclaim)))
 
 
-def repeatedly(options: Options, listener: Listener, policies: "Named") -> None:
-    from descheduler.controller.files import Files
+def repeatedly(options: Options, listener: Listener, policies: Named) -> None:
     from descheduler.controller.service import serve
 
     _until_signal(lambda _: serve(options, listener, partial(Files, policies)))
 
 
-def once(options: Options, load: Callable[[], "Named"]) -> bool:
+def once(options: Options, policies: Named) -> bool:
     """Returns whether the run went to its end."""
-    return bool(_until_signal(lambda _: _once(options, load)))
+    return bool(_until_signal(lambda _: _once(options, policies)))
 
 
-async def _once(options: Options, load: Callable[[], "Named"]) -> bool:
-    policies = load()
-    from descheduler.controller.engine import open_engine
-    from descheduler.controller.files import Files
-    from descheduler.controller.timers import Timers
-
+async def _once(options: Options, policies: Named) -> bool:
     async with connect(options.kubeconfig, options.context) as api, Cache(api) as cache:
         await cache.synced()
         async with open_engine(options, api, cache, lambda: True) as engine:

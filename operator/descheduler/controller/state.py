@@ -49,6 +49,7 @@ class PolicyState:
     history: History = field(default_factory=History)
     total_evicted: int = 0
     last_run: status.Run | None = None
+    last_success: float = 0
     request: str | None = None  # the latest run request
     handled_request: str | None = None
     pending: dict[Trigger, float] = field(default_factory=dict)  # reasons to run, and from when
@@ -67,6 +68,7 @@ class PolicyState:
     def take_over(self, revision: Revision, due: float | None, now: float) -> None:
         """Goes on where the last leader left the same generation, which was to run at `due`."""
         self.revision = revision
+        self._note_success()
         if policy := revision.active:
             last = self.last_run.start_time.timestamp() if self.last_run else None
             self.pending[Trigger.SCHEDULE] = due or timing.next_run(policy.spec, last, now)
@@ -116,8 +118,14 @@ class PolicyState:
             self.handled_request = self.request or self.handled_request
         return trigger
 
-    def retry_if_unfinished(self, now: float) -> None:
-        """Waits as long as the run has lasted, so that repeated failures double the wait."""
+    def _note_success(self) -> None:
+        run = self.last_run
+        if run and run.result == Ending.COMPLETED and run.completion_time:
+            self.last_success = run.completion_time.timestamp()
+
+    def ended(self, now: float) -> None:
+        """An unfinished run is retried. A failed one waits as long as it has lasted so far."""
+        self._note_success()
         if self.last_run and self._resumable():
             lasted = now - self.last_run.start_time.timestamp()
             failed = self.last_run.result == Ending.FAILED

@@ -99,7 +99,7 @@ class Timer:
         finally:
             await stop(task)
             attempt.end(task.cancelled())
-            self.refresh().retry_if_unfinished(time.time())
+            self.refresh().ended(time.time())
             self._announce(attempt, time.time() - now)
 
     async def _execute(self, attempt: Attempt) -> None:

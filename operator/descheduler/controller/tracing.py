@@ -62,7 +62,9 @@ def _provider(collector: Collector) -> "TracerProvider":
             ssl.create_default_context(cafile=collector.ca_file)
             credentials = ssl_channel_credentials(collector.ca_file.read_bytes())
         except OSError as error:
-            raise UserError(f"--otel-transport-ca-cert {collector.ca_file}: {error}") from error
+            raise UserError(
+                f"--otel-transport-ca-cert {collector.ca_file}: {error.strerror}"
+            ) from error
     attributes = {"service.name": collector.service, "service.namespace": collector.namespace}
     provider = TracerProvider(
         sampler=ParentBasedTraceIdRatio(collector.sample_rate),

@@ -67,6 +67,8 @@ class Lease:
     async def release(self) -> None:
         """Lets a standby take over at once. Call it only when all work has stopped."""
         self._deadline = 0.0
+        if self._holder != self.identity:
+            return
         try:
             async with asyncio.timeout(3):
                 record = await self._read()

@@ -131,7 +131,7 @@ class PolicyStatus(Stored):
     cadence: str | None = Field(None, description="The interval or the cron schedule in force.")
     total_evicted: int | None = Field(None, description="Pods evicted by all runs together.")
     next_run_time: datetime | None = Field(
-        None, description="When the next run is due. Absent while suspended, paused or invalid."
+        None, description="When the next run is due. Absent while suspended or invalid."
     )
     last_run: Run | None = Field(None, description="The run under way, or else the latest one.")
     last_handled_run_request: str | None = Field(
