@@ -18,7 +18,7 @@ def plural(count: int, noun: str) -> str:
 
 def span(seconds: float) -> str:
     """A length of time in its two largest units, such as 3d4h."""
-    rest, parts = int(seconds), []
+    rest, parts = int(seconds), list[str]()
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
         count, rest = divmod(rest, size)
         if count or parts:

@@ -217,3 +217,10 @@ def test_extension_points_can_be_switched():
     assert at_points({TAINTS: {}}, [retiring(), apps[0]], preevictionfilter=off) == ["a-0"]
     unowned = [pod("bare", "n1"), pod("mirror", "n1", annotations={pods.MIRROR: ""})]
     assert at_points({TAINTS: {}}, [NODES, unowned], filter=off) == ["bare"]
+
+
+def test_after_many_misses_one_pod_answers_for_those_like_it(monkeypatch):
+    monkeypatch.setattr("descheduler.planning.step.MISSES_JUDGED_SINGLY", 1)
+    result = planned([retiring(), WEB, workload("db", ["n1"], "1")], {TAINTS: {}})
+    borrowed = [r.pod.name for r in result.refusals if "as for default/web-0" in r.objection.detail]
+    assert (borrowed, set(refused(result).values())) == (["web-1", "web-2"], {"NoNodeFits"})

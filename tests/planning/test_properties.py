@@ -8,7 +8,7 @@ from descheduler.planning.simulate import simulate
 from tests.planning.clusters import random_cluster, random_policy
 from tests.planning.helpers import planned, settings, snapshot
 
-SEEDS = range(60)
+SEEDS = range(80)
 
 
 def case(seed):

@@ -1,7 +1,8 @@
 import pytest
 
+from descheduler.cluster.objects import ZONE
 from descheduler.cluster.usage import METRIC, Reading, UsageQuery
-from descheduler.sandbox.objects import NOW, node, taint, timestamp, workload
+from descheduler.sandbox.objects import NOW, node, pod, taint, timestamp, workload
 from tests.planning.helpers import LOW, evicted, landings, measured, nodes, planned, refused
 
 KEEP = {"karpenter.sh/do-not-disrupt": "true"}
@@ -139,3 +140,11 @@ def test_prometheus_stops_at_the_target_whatever_the_limit(limit, moves):
         evictionLimits={"node": limit},
     )
     assert len(result.moves) == moves
+
+
+def test_a_node_that_would_be_left_hot_for_coming_late_goes_first():
+    # Both would go to n3, which can take one. The hotter node's pod can also make do with n4.
+    hosts = [node("n1"), node("n2", zone="b"), node("n3", zone="b"), node("n4")]
+    fixed = [pod(f"db-{on}", on, cpu) for on, cpu in (("n1", "3"), ("n2", "2"), ("n4", "1"))]
+    result = low([hosts, fixed, apps("n1", 2500), apps("n2", 2500, nodeSelector={ZONE: "b"})])
+    assert [(move.pod.node, move.landing) for move in result.moves] == [("n2", "n3"), ("n1", "n4")]

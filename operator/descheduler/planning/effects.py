@@ -16,7 +16,7 @@ from descheduler.cluster.objects import Budget
 from descheduler.cluster.pods import Condition, ContainerState, Key, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.usage import Reading, Usage, UsageQuery
-from descheduler.planning.landing import Landings
+from descheduler.planning.landing import Landings, tie
 from descheduler.planning.plan import Intent, Measurements, Plan
 from descheduler.planning.settings import Settings
 from descheduler.scheduling.arrays import NOWHERE
@@ -58,7 +58,7 @@ def settle(cluster: Cluster, settings: Settings, departures: Iterable[Departure]
         if _is_replaced(pod, snapshot):
             created = pod.created if keeps_age else int(snapshot.time)
             successors[pod] = Pod(pod.name, f"{pod.uid}+", "", pod.shape, pod.state, created)
-            if node := pod.node if _is_bound(pod, snapshot) else landing:
+            if node := pod.node if tie(snapshot, pod) else landing:
                 sim.place(sim.pods.slot[pod], sim.nodes.index[node], sim.replacement_demand(pod))
     leaving = [departure.pod for departure in departures]
     waiting = {pod: pod for pod in _unscheduled(sim)}
@@ -76,18 +76,11 @@ def settle(cluster: Cluster, settings: Settings, departures: Iterable[Departure]
     )
 
 
-def _is_bound(pod: Pod, snapshot: Snapshot) -> bool:
-    """Whether its replacement can exist only on the same node."""
-    controller = pod.shape.owners[0]
-    owner = snapshot.owners.get(controller.uid)
-    return controller.kind in ("DaemonSet", "Node") or bool(owner and owner.pinned)
-
-
 def _is_replaced(pod: Pod, snapshot: Snapshot) -> bool:
     # A pod that has finished or is on its way out has its successor already, if it gets one.
     if not pod.shape.owners or pod.state.finished or pod.state.terminating:
         return False
-    return not pod.node or pod.node in snapshot.nodes or not _is_bound(pod, snapshot)
+    return not pod.node or pod.node in snapshot.nodes or not tie(snapshot, pod)
 
 
 def _unscheduled(sim: Simulation) -> list[Pod]:

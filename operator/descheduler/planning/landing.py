@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from descheduler.cluster.pods import Demand, Pod, Shape
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.planning import misses
 from descheduler.planning.budgets import replaces_first
 from descheduler.planning.settings import Settings
-from descheduler.plugins.proposal import Goal
+from descheduler.planning.terms import Terms
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import NOWHERE, Mask
 from descheduler.scheduling.filters import Fit
@@ -20,22 +22,11 @@ from descheduler.scheduling.profiles import (
     SchedulerProfile,
     Scoring,
 )
-from descheduler.scheduling.scheduler import Choice, Scheduler
+from descheduler.scheduling.scheduler import Scheduler
 
 _REPLACE_AT_ONCE = ("ReplicaSet", "ReplicationController")
 _REPLACE_WHEN_GONE = ("StatefulSet", "DaemonSet")
 _ONE_NODE_MODES = {"ReadWriteOnce", "ReadWriteOncePod"}
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What a landing has to satisfy."""
-
-    goal: Goal | None  # None for a restart
-    destinations: Mask
-    checks: frozenset[Check] = EVERY_CHECK
-    elsewhere: bool = False  # even a restart must fit another node
-    presumed: Scoring | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +84,9 @@ class Landings:
         """How the nodes would take the pod's replacement, as the scheduler would put it."""
         with self._sim.trial():
             self._sim.terminate(self._sim.pods.slot[pod])
-            return _tally(self._fit(pod, self._sim.replacement_demand(pod), self._timings(pod)[0]))
+            return misses.tally(
+                self._fit(pod, self._sim.replacement_demand(pod), self._timings(pod)[0])
+            )
 
     def judge(self, pod: Pod, terms: Terms) -> Landing | Objection:
         """The pod must already be terminating in the simulation."""
@@ -121,10 +114,10 @@ class Landings:
 
     def _beyond_model(self, pod: Pod, terms: Terms) -> Objection | None:
         spec = pod.shape.spec
-        if (tie := self._tie(pod)) and (terms.goal or terms.elsewhere):
-            remedy = "" if terms.goal else "leave nodeFit out, so that its own node will do"
-            return Objection(Reason.WOULD_RETURN, f"{tie}, so it can only return there", remedy)
-        if terms.checks and not tie and self._profile(pod) is None:
+        if (tied := tie(self._sim.snapshot, pod)) and (terms.goal or terms.elsewhere):
+            remedy = "" if terms.goal else misses.OWN_NODE_REMEDY
+            return Objection(Reason.WOULD_RETURN, f"{tied}, so it can only return there", remedy)
+        if terms.checks and not tied and self._profile(pod) is None:
             detail = f"how its scheduler, {spec.scheduler}, places pods is unknown"
             return Objection(Reason.CANNOT_JUDGE, detail, "describe it under spec.scheduler")
         if spec.resource_claims and Check.RESOURCE_CLAIMS in terms.checks:
@@ -134,14 +127,6 @@ class Landings:
             detail = f"it cannot run beside its replacement: {clash}"
             return Objection(Reason.CANNOT_OVERLAP, detail, "turn off disruption.replaceFirst")
         return None
-
-    def _tie(self, pod: Pod) -> str:
-        for ref in pod.shape.owners[:1]:
-            if ref.kind == "DaemonSet":
-                return f"its DaemonSet ties it to {pod.node}"
-            if (owner := self._sim.snapshot.owners.get(ref.uid)) and owner.pinned:
-                return f"its template names the node {pod.node}"
-        return ""
 
     def _overlaps(self, pod: Pod) -> bool:
         return replaces_first(self._sim.snapshot, self._settings, pod)
@@ -189,7 +174,7 @@ class Landings:
         try:
             fit = self._fit(pod, demand, lingers)
             feasible = fit.feasible()
-            if self._tie(pod):
+            if tie(self._sim.snapshot, pod):
                 feasible &= self._sim.nodes.mask([self._sim.nodes.index[pod.node]])
             verdict = self._assess(pod, demand, terms, acceptable, feasible, fit)
             if isinstance(verdict, Landing) or terms.checks == EVERY_CHECK:
@@ -224,48 +209,20 @@ class Landings:
         if terms.goal or terms.elsewhere:
             others -= bool(feasible[home] and terms.destinations[home])
         if not others:
-            return _no_room(fit, home, terms)
+            return misses.no_room(fit, home, terms)
         profile = self._profile(pod, terms.presumed) or SchedulerProfile()
         choice = self._scheduler.choose(pod, demand, feasible, profile)
         if terms.goal and (choice.winners & ~acceptable).any():
-            return self._in_vain(pod, choice, terms, acceptable)
+            wrong = choice.winners & ~acceptable
+            return misses.in_vain(self._sim.nodes, home, choice, wrong, terms)
         return Landing(choice.best, demand, choice.winners, acceptable)
 
-    def _in_vain(self, pod: Pod, choice: Choice, terms: Terms, acceptable: Mask) -> Objection:
-        nodes, wrong = self._sim.nodes, choice.winners & ~acceptable
-        verb = "would" if np.count_nonzero(choice.winners) == 1 else "may"
-        sampling = " (it scores only some nodes of a cluster this large)" if choice.sampled else ""
-        if wrong[nodes.index[pod.node]]:
-            detail = f"the scheduler {verb} put its replacement back on {pod.node}{sampling}"
-            return Objection(Reason.WOULD_RETURN, detail, _SCORING_REMEDY)
-        node = int(wrong.argmax())
-        miss = terms.goal.miss if terms.goal else ""
-        if not terms.destinations[node]:
-            miss = "that node is not ready, or not in DefaultEvictor's nodeSelector"
-        detail = f"the scheduler {verb} pick {nodes.names[node]}{sampling}, but {miss}"
-        return Objection(Reason.NO_GAIN, detail, _SCORING_REMEDY)
 
-
-_SCORING_REMEDY = "if your scheduler scores nodes differently, say so under spec.scheduler"
-
-
-def _tally(fit: Fit, extra: Iterable[tuple[int, str]] = (), fitting: int | None = None) -> str:
-    feasible = fit.feasible()
-    counts = [(count, failure) for (_, failure), count in fit.failures().most_common()]
-    reasons = ", ".join(f"{count} {failure}" for count, failure in (*counts, *extra) if count)
-    fitting = int(np.count_nonzero(feasible)) if fitting is None else fitting
-    return f"{fitting}/{len(feasible)} nodes{': ' if reasons else ''}{reasons}"
-
-
-def _no_room(fit: Fit, home: int, terms: Terms) -> Objection:
-    feasible = fit.feasible()
-    own = int(feasible[home] and terms.destinations[home])
-    unwanted = int(np.count_nonzero(feasible)) - own
-    extra = [(unwanted, "not a destination"), (own, "its own node")]
-    remedy = "" if terms.goal or not own else "leave nodeFit out, so that its own node will do"
-    failed = [check for (check, _), _ in fit.failures().most_common() if check in terms.checks]
-    if failed and not remedy:
-        remedy = (
-            f"add a node that it fits or, with an autoscaler, set nodeFit: {{{failed[0]}: false}}"
-        )
-    return Objection(Reason.NO_ROOM, _tally(fit, extra, 0), remedy)
+def tie(snapshot: Snapshot, pod: Pod) -> str:
+    """What binds the pod's replacement to the same node, if anything does."""
+    for ref in pod.shape.owners[:1]:
+        if ref.kind in ("DaemonSet", "Node"):
+            return f"its {ref.kind} ties it to {pod.node}"
+        if (owner := snapshot.owners.get(ref.uid)) and owner.pinned:
+            return f"its template names the node {pod.node}"
+    return ""

@@ -1,18 +1,19 @@
 """Plans one strategy: every pod that it proposes is accepted or refused here."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from descheduler.cluster.pods import Pod
+from descheduler.cluster.pods import Pod, Spec
 from descheduler.cluster.usage import UsageQuery
 from descheduler.planning.budgets import Budgets, replaces_first
-from descheduler.planning.landing import Landing, Landings, Terms
+from descheduler.planning.landing import Landing, Landings
 from descheduler.planning.limits import Ledger
 from descheduler.planning.plan import Intent, Move, Progress, Refusal, Step
 from descheduler.planning.settings import Profile, Settings
+from descheduler.planning.terms import Terms
 from descheduler.plugins.context import Context, plugin_failed
 from descheduler.plugins.default_evictor import DefaultEvictorArgs
 from descheduler.plugins.proposal import Proposal, Take
@@ -21,6 +22,8 @@ from descheduler.scheduling.arrays import NOWHERE
 from descheduler.scheduling.nodes import NodeSet
 from descheduler.scheduling.profiles import Allocation, LoadRisk, Scoring
 from descheduler.text import span
+
+MISSES_JUDGED_SINGLY = 2000
 
 
 @dataclass
@@ -51,10 +54,13 @@ class StepPlanner:
         self._draft, self._profile, self._sim = draft, profile, context.sim
         self._args = evictor_args(profile)
         self._keys: dict[tuple[Pod, bool], Any] = {}
+        self._start = 0, 0
+        self._misses = 0
+        self._missed: dict[Spec, Objection] = {}
 
     def run(self) -> None:
         """If the strategy raises, whatever it had moved is put back."""
-        mark, moves = self._sim.mark(), len(self._draft.moves)
+        self._start = self._sim.mark(), len(self._draft.moves)
         try:
             proposals = self.context.strategy.propose(self.context)
             proposal = next(proposals)
@@ -63,11 +69,16 @@ class StepPlanner:
         except StopIteration:
             pass
         except Exception:
-            self._roll_back(mark, moves)
-            self.refusals.clear()
+            self._start_over()
             raise
         finally:
             self._sim.steered = None
+
+    def _start_over(self) -> None:
+        self._roll_back(*self._start)
+        self.refusals.clear()
+        self._missed.clear()
+        self._misses = 0
 
     def _roll_back(self, mark: int, moves: int) -> None:
         self._sim.undo(mark)
@@ -80,6 +91,8 @@ class StepPlanner:
         self.context.available[self._sim.pods.slot[pod]] = change < 0
 
     def _consider(self, proposal: Proposal) -> bool:
+        if proposal.take is Take.BACK:
+            self._start_over()
         if not proposal.pods:
             return False
         self._sim.steered = proposal.steer if self.context.steering else None
@@ -185,10 +198,10 @@ class StepPlanner:
             workload = sim.snapshot.workload(pod)
             move = Move(pod, workload, self.step, Intent.CLEANUP, why, group=group)
         else:
-            sim.terminate(slot)
-            verdict = self._judge(pod, proposal)
+            verdict = self._missed.get(pod.shape.spec) or self._judge(pod, proposal)
             if isinstance(verdict, Objection):
                 sim.undo(mark)
+                self._note_miss(pod, verdict)
                 self._refuse(pod, proposal, verdict)
                 return False
             sim.place(slot, verdict.node, verdict.demand)
@@ -198,7 +211,15 @@ class StepPlanner:
         self._book(pod, +1)
         return True
 
+    def _note_miss(self, pod: Pod, objection: Objection) -> None:
+        """Where thousands of pods have nowhere to go, one of each kind answers for the rest."""
+        self._misses += 1
+        if self._misses > MISSES_JUDGED_SINGLY and pod.shape.spec not in self._missed:
+            detail = f"as for {pod}, which is like it: {objection.detail}"
+            self._missed[pod.shape.spec] = replace(objection, detail=detail)
+
     def _judge(self, pod: Pod, proposal: Proposal) -> Landing | Objection:
+        self._sim.terminate(self._sim.pods.slot[pod])
         args, nodes, goal = self._args, self._sim.nodes, proposal.goal
         checks = self.context.checks if proposal.checks is None else proposal.checks
         destinations = nodes.ready

@@ -14,6 +14,7 @@ class Take(Enum):
     EACH = auto()  # every pod that can go
     ONE = auto()  # the first that can go; any one of them helps
     ALL = auto()  # all of them or none
+    BACK = auto()  # none, and every move of this strategy is taken back
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Proposal:
     def reason(self, pod: Pod) -> str:
         return self.why if isinstance(self.why, str) else self.why(pod)
 
+
+START_OVER = Proposal((), "", take=Take.BACK)
 
 # Each `yield` answers whether any pod was accepted. By then the simulation shows it moved.
 Proposals = Generator[Proposal, bool, None]

@@ -1,6 +1,6 @@
 """What the strategies that relieve busy nodes share: classify nodes, pick pods, and stop."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,13 +10,21 @@ from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.gauge import Gauge, Percents, percentages
 from descheduler.plugins.load_args import LoadArgs
-from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
 from descheduler.plugins.reasons import Objection, Reason
-from descheduler.scheduling.arrays import Ints, Mask
+from descheduler.scheduling.arrays import Floats, Ints, Mask
 
 A = TypeVar("A", bound=LoadArgs)
 
 _PLACES = 6  # shares that differ only by rounding are equal
+_TRIES, _NODE_VISITS = 10, 400  # the most that the search for a better order may cost
+
+
+class _Try(NamedTuple):
+    still_hot: int
+    moves: int
+    excess: float
+    order: list[int]
 
 
 class LoadStrategy(Strategy[A]):
@@ -55,16 +63,42 @@ class Relief(LoadStrategy[A]):
         return gauge.problem or ("" if context.begun else self.why_not_start(gauge))
 
     def propose(self, context: Context) -> Proposals:
-        gauge, targets = self.gauged(context), self._targets(context)
         context.idle = self._why_idle(context)
         if context.idle:
             return
-        context.idle = f"no node is over {percentages(targets)}"
-        excess = np.sum(list(gauge.excess(targets).values()), axis=0) * gauge.judged
-        hot = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]
-        for node in hot.tolist():
-            context.idle = f"no pod that may go would relieve {context.sim.nodes.names[hot[0]]}"
-            yield from self._relieve(context, node, excess > 0)
+        context.idle = f"no node is over {percentages(self._targets(context))}"
+        excess = self._excess(context)
+        if order := np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)].tolist():
+            context.idle = f"no pod that may go would relieve {context.sim.nodes.names[order[0]]}"
+            yield from self._in_best_order(context, order)
+
+    def _excess(self, context: Context) -> Floats:
+        gauge = self.gauged(context)
+        points = np.sum(list(gauge.excess(self._targets(context)).values()), axis=0)
+        return np.where(gauge.judged, points, 0)
+
+    def _in_best_order(self, context: Context, order: list[int]) -> Proposals:
+        """Hottest first, unless another order cools more nodes.
+
+        The idle nodes draw pods most strongly while they are emptiest, so a node whose pods are
+        hard to place can be left hot only for coming late. Such nodes move up for the next try.
+        """
+        hot, before, tries = context.sim.nodes.mask(order), context.evicted.total(), list[_Try]()
+        while True:
+            for node in order:
+                yield from self._relieve(context, node, hot)
+            excess, moves = self._excess(context), context.evicted.total() - before
+            tries.append(_Try(int(np.count_nonzero(excess)), moves, float(excess.sum()), order))
+            order = sorted(order, key=lambda node: not excess[node])
+            spent = len(tries) >= min(_TRIES, _NODE_VISITS // len(order))
+            if spent or not moves or any(order == earlier.order for earlier in tries):
+                break
+            yield START_OVER
+        best = min(each for each in tries if each.excess <= tries[0].excess)
+        if best is not tries[-1]:
+            yield START_OVER
+            for node in best.order:
+                yield from self._relieve(context, node, hot)
 
     def _relieve(self, context: Context, node: int, hot: Mask) -> Proposals:
         gauge, targets = self.gauged(context), self._targets(context)

@@ -122,8 +122,7 @@ class Scheduler:
         for resource in ("cpu", "memory"):
             load = self.measured(scoring.usage, resource)
             size = np.maximum(load.capacity, 1)
-            # The plugin makes no allowance for pods that it has just placed.
-            mean = (load.first_mean + trimaran.risk_request(spec, resource)) / size
+            mean = (load.mean + trimaran.risk_request(spec, resource)) / size
             scores = trimaran.risk_scores(mean, load.deviation / size, scoring)
             lowest = np.where(load.known, np.minimum(lowest, scores * (load.capacity > 0)), lowest)
         return np.floor(np.where(np.isinf(lowest), 0, lowest) + 0.5).astype(np.int64)
