@@ -148,3 +148,12 @@ async def test_an_untrusted_server_is_refused(cluster, tmp_path):
     async with connect(tmp_path / "config") as api:
         with pytest.raises(Unreachable, match="certificate is not trusted"):
             await whoami(api)
+
+
+async def test_a_client_certificate(cluster):
+    certificate, key = self_signed("holder")
+    (cluster.directory / "holder.crt").write_bytes(certificate)
+    cluster.start_api_server("--client-ca-file=holder.crt")
+    user = {"client-certificate": "holder.crt", "client-key-data": base64.b64encode(key).decode()}
+    async with connect(cluster.write_kubeconfig(cluster.directory / "certified", user)) as api:
+        assert await whoami(api) == "holder"

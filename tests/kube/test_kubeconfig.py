@@ -45,9 +45,11 @@ def test_the_first_file_to_define_a_thing_wins(tmp_path, monkeypatch):
 
 
 def test_in_cluster(tmp_path, monkeypatch):
-    with pytest.raises(UserError, match="no cluster to talk to"):
-        kubeconfig.load(None, None)
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "::1")
+    with pytest.raises(UserError, match=r"no cluster to talk to: .*absent does not exist"):
+        kubeconfig.load(None, None)
+    monkeypatch.delenv("KUBECONFIG")
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "6443")
     (tmp_path / "namespace").write_text("ops")
     target = kubeconfig.load(None, None)

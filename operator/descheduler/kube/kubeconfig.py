@@ -94,12 +94,14 @@ class Target(NamedTuple):
 
 
 def load(kubeconfig: Path | None, context: str | None) -> Target:
-    listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    chosen = os.environ.get("KUBECONFIG")
+    listed = chosen or "~/.kube/config"
     candidates = [Path(os.path.expanduser(name)) for name in listed.split(os.pathsep) if name]
     paths = [kubeconfig] if kubeconfig else [path for path in candidates if os.path.exists(path)]
     if paths:
         return _from_files({path: _read(path) for path in paths}, context)
-    if not context and os.environ.get("KUBERNETES_SERVICE_HOST"):
+    # A mistyped KUBECONFIG in a CI job must not turn it on the cluster that hosts the job.
+    if not (chosen or context) and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _in_cluster()
     raise UserError(f"no cluster to talk to: {listed} does not exist; give one with --kubeconfig")
 
