@@ -47,7 +47,8 @@ class Subject:
     usage: Measurements = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+# On its way out, asyncio.run builds the repr of its result: here that is every pod in the cluster.
+@dataclass(frozen=True, repr=False)
 class Inputs:
     snapshot: Snapshot
     subjects: list[Subject]
