@@ -17,7 +17,9 @@ from tests.e2e.link import Link
 
 
 async def until(condition):
-    await asyncio.to_thread(wait_for, condition)
+    async with asyncio.timeout(90):
+        while not condition():
+            await asyncio.sleep(0.05)
 
 
 @asynccontextmanager
