@@ -29,4 +29,6 @@ def configure(as_json: bool, verbosity: int) -> None:
     level = logging.DEBUG if verbosity >= _DEBUG_VERBOSITY else logging.INFO
     logging.getLogger("descheduler").setLevel(level)
     # kopf logs each of its retries as an error; the policy watch reports an outage once instead.
-    logging.getLogger("kopf").setLevel(logging.INFO if level == logging.DEBUG else logging.CRITICAL)
+    logging.getLogger("kopf").setLevel(
+        logging.ERROR if level == logging.DEBUG else logging.CRITICAL
+    )
