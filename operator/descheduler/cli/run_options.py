@@ -41,7 +41,7 @@ class Shared:
     kubeconfig: Annotated[
         str,
         text(
-            "Default: $KUBECONFIG, the pod's ServiceAccount, or ~/.kube/config.",
+            "Default: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount.",
             "FILE",
             "--kubeconfig",
             "--client-connection-kubeconfig",
