@@ -105,8 +105,8 @@ def test_a_key_beside_spec_is_sent_under_it():
             "did you mean RemoveDuplicates?",
         ),
         (
-            {"profiles": [{"plugins": {"balance": {"enabled": ["PodLifeTime"]}}}]},
-            "profiles[0].plugins.balance.enabled[0]",
+            {"profiles": [{"plugins": {"balance": {"disabled": ["PodLifeTime"]}}}]},
+            "profiles[0].plugins.balance.disabled[0]",
             "under plugins.deschedule",
         ),
         (

@@ -364,3 +364,46 @@ def test_converted_policies_get_names_of_their_own():
         {"name": "default-2"},
         {"name": "team-a", "labels": {"team": "a"}},
     ]
+
+
+MANY_MISTAKES = """\
+spec:
+  dryRun: false
+  dryRun: true
+  presetEvictor: {minReplicas: 2}
+  profiles:
+    - pluginConfig:
+        - name: LowNodeUtilization
+          args:
+            thresholds: {cpu: 80}
+            targetThresholds: {cpu: 50}
+            numberofnodes: 3
+        - name: PodLifeTime
+          args: {maxPodLifetimeSeconds: 60}
+      plugins:
+        balance: {enabled: [LowNodeUtilization, PodLifeTime, RemoveFailedPods]}
+"""
+
+
+def test_independent_mistakes_are_reported_together_and_once():
+    lines = refusal(OURS + MANY_MISTAKES).splitlines()
+    said = [
+        "the key is repeated",
+        "presets only",
+        "no entry: RemoveFailedPods",
+        "args.thresholds.cpu",
+        "did you mean numberOfNodes?",
+        "did you mean maxPodLifeTimeSeconds?",
+        "PodLifeTime does not run at this",
+        "RemoveFailedPods does not run at this",
+    ]
+    assert len(lines) == len(said), lines
+    assert all(words in line for words, line in zip(said, lines, strict=True)), lines
+
+
+def test_a_key_repeated_within_nested_config_maps_is_refused():
+    assert "the key is repeated" in refusal(config_map(config_map(HEAD + BODY + BODY)))
+
+
+def test_two_policies_cannot_share_a_name():
+    assert "p.yaml:7: metadata.name: the policy at p.yaml:3 has" in refusal(f"{OURS}---\n{OURS}")

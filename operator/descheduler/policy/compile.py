@@ -13,8 +13,8 @@ from descheduler.plugins.args import one_of
 from descheduler.plugins.default_evictor import DefaultEvictorArgs
 from descheduler.policy import notices, presets
 from descheduler.policy.document import RESOURCE_KEYS, PolicySpec
-from descheduler.policy.problems import InvalidPolicy, Problem, explain
-from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec
+from descheduler.policy.problems import MAX_PROBLEMS, InvalidPolicy, Problem, explain
+from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec, wiring_mistakes
 from descheduler.policy.schema import fields, schema_of
 
 __all__ = ["InvalidPolicy", "Policy", "compile_policy", "compile_resource", "stray_keys"]
@@ -82,11 +82,19 @@ def _parse(spec: object) -> PolicySpec:
     if len(json.dumps(spec, separators=(",", ":"), default=str)) > MAX_SPEC_BYTES:
         message = f"the policy is larger than {MAX_SPEC_BYTES // 1024} KiB"
         raise InvalidPolicy([Problem(("spec",), message, "split it, or select by labels")])
+    profiles = spec.get("profiles") if isinstance(spec, dict) else None
+    problems = [
+        Problem(("profiles", index, *mistake.at), str(mistake), mistake.fix)
+        for index, profile in enumerate(profiles if isinstance(profiles, list) else ())
+        for mistake in wiring_mistakes(profile)
+    ][:MAX_PROBLEMS]
     try:
-        return PolicySpec.model_validate(spec)
+        parsed = PolicySpec.model_validate(spec)
     except ValidationError as error:
-        problems = explain(error, PolicySpec, spec)
-        raise InvalidPolicy(replace(p, at=("spec", *p.at)) for p in problems) from None
+        problems[:0] = explain(error, PolicySpec, spec)
+    if problems:
+        raise InvalidPolicy(replace(p, at=("spec", *p.at)) for p in problems)
+    return parsed
 
 
 def _profile(spec: ProfileSpec, index: int) -> tuple[Profile, list[str]]:

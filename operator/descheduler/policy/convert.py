@@ -5,18 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from descheduler.plugins.default_evictor import DefaultEvictorArgs
-from descheduler.policy.document import API_VERSION, KIND, PolicySpec
+from descheduler.policy.document import API_VERSION, KIND, LAST_APPLIED, PolicySpec
 from descheduler.policy.formats import Form, Found
 from descheduler.policy.profiles import DEFAULT_EVICTOR, SPELLINGS, TOLERATED_IN_ARGS
 from descheduler.policy.schema import Schema, fields, schema_of
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-
 _ALWAYS = (
     "a pod is moved only if its replacement is predicted to land somewhere better",
     "a workload loses at most 10% of its replicas at a time (disruption.maxUnavailable)",
-    "pods annotated do-not-disrupt or safe-to-evict=false are protected, and so from balancing are "
-    "running Jobs, starting pods and workloads in mid-rollout",
+    "pods annotated do-not-disrupt or safe-to-evict=false are protected",
+    "balancing leaves alone running Jobs, starting pods and workloads in mid-rollout",
 )
 _MORE = "can evict more than upstream"
 _DIFFERENCES = {
@@ -59,7 +57,7 @@ def _kept(metadata: dict[str, Any]) -> dict[str, Any]:
     for key in ("labels", "annotations"):
         written = metadata.get(key)
         entries = written.items() if isinstance(written, dict) else ()
-        if values := {name: value for name, value in entries if name != _LAST_APPLIED}:
+        if values := {name: value for name, value in entries if name != LAST_APPLIED}:
             kept[key] = values
     return kept
 

@@ -2,9 +2,9 @@
 
 import re
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from descheduler.cluster.usage import Source
 from descheduler.plugins.args import Count, Mistake, Model, SelectorText, parsed_by
@@ -20,6 +20,7 @@ VERSION = "v1beta1"
 API_VERSION = f"{GROUP}/{VERSION}"
 KIND = "DeschedulerPolicy"
 PLURAL = "deschedulerpolicies"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 RESOURCE_KEYS = ("apiVersion", "kind", "metadata", "spec", "status")
 
 
@@ -101,22 +102,28 @@ class PolicySpec(Timing):
             raise Mistake("BalanceLoad and PackNodes undo each other", "keep one of them")
         return list(dict.fromkeys(presets))
 
-    @model_validator(mode="after")
-    def _each_source_once(self) -> Self:
-        seen = {"KubernetesMetrics"} if self.metrics_collector.enabled else set()
-        for index, provider in enumerate(self.metrics_providers):
+    # These two are rules of a field, since a rule of the model waits for every profile to be valid.
+    @field_validator("metrics_providers")
+    @classmethod
+    def _each_source_once(
+        cls, providers: list[MetricsProvider], info: ValidationInfo
+    ) -> list[MetricsProvider]:
+        collector = info.data.get("metrics_collector")
+        seen = {"KubernetesMetrics"} if collector and collector.enabled else set()
+        for index, provider in enumerate(providers):
             if provider.source in seen:
                 fix = "keep one entry; metricsCollector counts as one for KubernetesMetrics"
-                raise Mistake(f"{provider.source} is set up twice", fix, "metricsProviders", index)
+                raise Mistake(f"{provider.source} is set up twice", fix, index)
             seen.add(provider.source)
-        return self
+        return providers
 
-    @model_validator(mode="after")
-    def _preset_evictor_has_presets(self) -> Self:
-        if not self.presets and self.preset_evictor != DefaultEvictorArgs():
+    @field_validator("preset_evictor")
+    @classmethod
+    def _has_presets(cls, args: DefaultEvictorArgs, info: ValidationInfo) -> DefaultEvictorArgs:
+        if info.data.get("presets") == [] and args != DefaultEvictorArgs():
             fix = "a profile takes these as the args of its own DefaultEvictor"
-            raise Mistake("it applies to presets only, and there are none", fix, "presetEvictor")
-        return self
+            raise Mistake("it applies to presets only, and there are none", fix)
+        return args
 
     @cached_property
     def providers(self) -> dict[Source, MetricsProvider]:

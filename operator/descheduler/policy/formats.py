@@ -64,16 +64,28 @@ def read_policies(data: bytes, filename: str) -> list[Found]:
     documents = parse(data, Origin(filename))
     found: list[Found] = []
     problems: list[Problem] = []
+    named: dict[str, str] = {}
     for candidate in _search(documents):
+        if candidate.metadata.get("name"):
+            _claim_name(candidate, named)
         try:
             found.append(_finish(candidate))
         except InvalidPolicy as error:
             problems += error.problems
         if len(problems) > MAX_PROBLEMS:
             break
+    problems[:0] = [each for document in documents for each in document.repeats][:MAX_PROBLEMS]
     if problems or not found:
         raise InvalidPolicy(problems or [_nothing_in(documents, filename)])
     return found
+
+
+def _claim_name(candidate: _Candidate, named: dict[str, str]) -> None:
+    """kubectl would apply both, and the second would silently replace the first."""
+    at = (*candidate.draft.root[:-1], "metadata", "name")
+    if first := named.get(candidate.name):
+        candidate.draft.refuse(at, f"the policy at {first} has this name too", "rename one")
+    named.setdefault(candidate.name, candidate.document.place(at))
 
 
 def _nothing_in(documents: list[Document], filename: str) -> Problem:

@@ -55,15 +55,40 @@ class InvalidPolicy(UserError):
 
 def explain(error: ValidationError, model: type[BaseModel], data: object) -> Iterator[Problem]:
     """The errors of validating `data`, in the user's terms."""
-    for details in error.errors(include_url=False)[:MAX_PROBLEMS]:
-        at = tuple(step for step in details["loc"] if step != "[key]")
-        cause = details.get("ctx", {}).get("error")
-        if isinstance(cause, Mistake):
-            yield Problem((*at, *cause.at), str(cause), cause.fix)
-        else:
-            yield Problem(at, *_wording(details, list(descend(schema_of(model), data, at))))
+    errors = error.errors(include_url=False)[:MAX_PROBLEMS]
+    yield from (_problem(details, model, data) for details in errors)
     if (more := error.error_count() - MAX_PROBLEMS) > 0:
         yield Problem((), f"there are {more} more errors")
+    elif unknown := {each["loc"] for each in errors if each["type"] == "extra_forbidden"}:
+        yield from _hidden_by(unknown, model, data)
+
+
+def _problem(details: ErrorDetails, model: type[BaseModel], data: object) -> Problem:
+    at = tuple(step for step in details["loc"] if step != "[key]")
+    cause = details.get("ctx", {}).get("error")
+    if isinstance(cause, Mistake):
+        return Problem((*at, *cause.at), str(cause), cause.fix)
+    return Problem(at, *_wording(details, list(descend(schema_of(model), data, at))))
+
+
+def _hidden_by(unknown: set[Path], model: type[BaseModel], data: object) -> Iterator[Problem]:
+    """Pydantic skips the rules that relate a map's keys while one of them is unknown."""
+    try:
+        model.model_validate(_without(unknown, data, ()))
+    except ValidationError as error:
+        for details in error.errors(include_url=False)[:MAX_PROBLEMS]:
+            problem = _problem(details, model, data)
+            # What is wrong with the map as a whole, such as no criterion, is likely that key.
+            if not any(at[: len(problem.at)] == problem.at for at in unknown):
+                yield problem
+
+
+def _without(paths: set[Path], value: object, at: Path) -> object:
+    if isinstance(value, list):
+        return [_without(paths, item, (*at, index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    return {k: _without(paths, v, (*at, k)) for k, v in value.items() if (*at, k) not in paths}
 
 
 def _wording(details: ErrorDetails, trail: list[tuple[Schema, Any]]) -> tuple[str, str]:

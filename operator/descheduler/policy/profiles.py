@@ -1,8 +1,9 @@
 """Profiles as users write them: plugins' arguments, and the extension points that enable them."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
 from descheduler.plugins import registry
@@ -112,16 +113,15 @@ class Plugins(Model):
     preevictionfilter: PluginSet = _point("Another spelling of preEvictionFilter.")
     presort: PluginSet = _point("Another spelling of preEvictionSort.")
 
-    @field_validator("*")
-    @classmethod
-    def _at_home(cls, plugins: PluginSet, info: ValidationInfo) -> PluginSet:
-        point = to_camel(str(info.field_name))
-        for key, names in (("enabled", plugins.enabled), ("disabled", plugins.disabled)):
-            for index, name in enumerate(names):
-                if name != EVERY and not _runs_at(name, SPELLINGS.get(point, point)):
-                    fix = home_of(name) and f"list it under plugins.{home_of(name)}"
-                    raise Mistake(f"{name} does not run at this extension point", fix, key, index)
-        return plugins
+    def misplaced(self) -> Iterator[Mistake]:
+        for field, plugins in self:
+            point = to_camel(field)
+            for key, names in plugins:
+                for index, name in enumerate(names):
+                    if name != EVERY and not _runs_at(name, SPELLINGS.get(point, point)):
+                        message = f"{name} does not run at this extension point"
+                        fix = home_of(name) and f"list it under plugins.{home_of(name)}"
+                        yield Mistake(message, fix, "plugins", point, key, index)
 
     def strategies(self) -> list[str]:
         points = (point for point in (self.deschedule, self.balance) if EVERY not in point.disabled)
@@ -156,14 +156,26 @@ class ProfileSpec(Model):
     )
     plugins: Plugins = Field(default_factory=Plugins, description="Which plugins run, and where.")
 
-    @model_validator(mode="after")
-    def _enabled_are_configured(self) -> Self:
-        configured = {DEFAULT_EVICTOR} | {entry.name for entry in self.plugin_config}
-        if missing := [name for name in self.plugins.running() if name not in configured]:
-            entries = ", ".join(f"{{name: {name}}}" for name in missing)
-            raise Mistake(
-                f"an enabled plugin has no entry: {', '.join(missing)}",
-                f"add {entries} to pluginConfig, with any args",
-                "pluginConfig",
-            )
-        return self
+
+def wiring_mistakes(profile: object) -> Iterator[Mistake]:
+    """Judges a profile as it was written, so that a bad argument does not hide these."""
+    if not isinstance(profile, dict):
+        return
+    try:
+        plugins = Plugins.model_validate(profile.get("plugins") or {})
+    except ValueError:
+        return  # the profile's own validation reports it
+    yield from plugins.misplaced()
+    entries = profile.get("pluginConfig") or []
+    if not isinstance(entries, list):
+        return
+    names = [entry.get("name") if isinstance(entry, dict) else None for entry in entries]
+    missing = [name for name in plugins.running() if name not in (DEFAULT_EVICTOR, *names)]
+    # An entry with a wrong name may be the one that is missing.
+    if missing and all(isinstance(name, str) and name in registry.names() for name in names):
+        wanted = ", ".join(f"{{name: {name}}}" for name in missing)
+        yield Mistake(
+            f"an enabled plugin has no entry: {', '.join(missing)}",
+            f"add {wanted} to pluginConfig, with any args",
+            "pluginConfig",
+        )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import yaml
@@ -93,6 +93,7 @@ class Document:
     value: Any
     node: yaml.Node
     origin: Origin
+    repeats: list[Problem]  # keys written twice, in it or in a document that `embedded` has given
 
     def _find(self, path: Path) -> tuple[yaml.Node, int]:
         """The node as far along `path` as there is one, and the line that introduces it."""
@@ -121,7 +122,9 @@ class Document:
         block = getattr(node, "style", None) == "|"
         line = self.origin.line_of(node.start_mark.line + block)
         origin = Origin(self.origin.filename, line, block and self.origin.keeps_lines)
-        return parse(node.value, origin)
+        documents = parse(node.value, origin)
+        self.repeats.extend(problem for document in documents for problem in document.repeats)
+        return [replace(document, repeats=self.repeats) for document in documents]
 
 
 def parse(data: bytes | str, origin: Origin) -> list[Document]:
@@ -132,9 +135,11 @@ def parse(data: bytes | str, origin: Origin) -> list[Document]:
     try:
         _check_size(data, origin)
         nodes = list(yaml.compose_all(data, Loader=_Loader))
-        if problems := [p for node in nodes for p in _bad_keys(node, (), origin)]:
-            raise InvalidPolicy(problems)
-        return [Document(_Loader("").construct_document(node), node, origin) for node in nodes]
+        repeats = [list(_repeats(node, (), origin)) for node in nodes]  # before merges are made
+        return [
+            Document(_Loader("").construct_document(node), node, origin, found)
+            for node, found in zip(nodes, repeats, strict=True)
+        ]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, data, origin) from None
     except yaml.reader.ReaderError as error:
@@ -188,19 +193,18 @@ def _check_size(data: bytes | str, origin: Origin) -> None:
             raise origin.refusal(line, f"the file is nested more than {MAX_DEPTH} levels deep")
 
 
-def _bad_keys(node: yaml.Node, path: Path, origin: Origin) -> Iterator[Problem]:
+def _repeats(node: yaml.Node, path: Path, origin: Origin) -> Iterator[Problem]:
     if isinstance(node, yaml.SequenceNode):
         for index, item in enumerate(node.value):
-            yield from _bad_keys(item, (*path, index), origin)
+            yield from _repeats(item, (*path, index), origin)
     elif isinstance(node, yaml.MappingNode):
         seen: dict[str, int] = {}
         for key, value in node.value:
             line = key.start_mark.line
             if not isinstance(key, yaml.ScalarNode):  # which is how {{ .Values.x }} parses
-                yield Problem(path, *UNFILLED, origin.place(line))
-                continue
+                raise InvalidPolicy([Problem(path, *UNFILLED, origin.place(line))])
             if key.value in seen and key.tag != _TAG + "merge":
                 message = f"the key is repeated from line {origin.line_of(seen[key.value])}"
                 yield Problem((*path, key.value), message, "merge the two", origin.place(line))
             seen.setdefault(key.value, line)
-            yield from _bad_keys(value, (*path, key.value), origin)
+            yield from _repeats(value, (*path, key.value), origin)
