@@ -11,7 +11,7 @@ from descheduler.policy.compile import InvalidPolicy, compile_resource
 from descheduler.policy.document import API_VERSION, KIND, PLURAL
 from descheduler.sandbox.admin import Refused
 from descheduler.sandbox.objects import node
-from tests.e2e.harness import DESCHEDULER, wait_for
+from tests.e2e.harness import DESCHEDULER, ROOT, wait_for
 from tests.policy.builders import EXAMPLES, STRAY, resource, running, stray_key_everywhere
 
 POLICIES = f"/apis/{API_VERSION}/{PLURAL}"
@@ -57,6 +57,22 @@ def test_unknown_keys_are_rejected_by_name_through_any_client(guarded):
     args = {"states": ["Running"], "conditions": [{"type": "Ready"}] * 20}
     profiles = running("PodLifeTime", args)["profiles"] * 99 + TYPO["spec"]["profiles"]
     assert "exlude" in refusal(guarded, resource({"profiles": profiles}, "large"))
+
+
+def test_a_label_that_kubectl_would_drop_is_rejected(guarded):
+    args = {"maxPodLifeTimeSeconds": 1, "labelSelector": {"matchLabels": {"restart": None}}}
+    written = json.dumps(resource(running("PodLifeTime", args)))
+    done = guarded.kubectl("apply", "-f-", stdin=written, check=False)
+    assert done.returncode == 1
+    assert '"matchLabels":{"restart":null' in done.stderr
+
+
+def test_another_manager_can_apply_the_same_manifests(guarded):
+    for manager in ("one", "another"):
+        done = guarded.kubectl(
+            "apply", "--server-side", f"--field-manager={manager}", "-f", ROOT / "crds", check=False
+        )
+        assert done.returncode == 0, done.stderr
 
 
 def test_without_the_admission_policy_unknown_keys_reach_the_handler(guarded, operator):

@@ -16,6 +16,10 @@ spec:
           - UPDATE
         resources:
           - deschedulerpolicies
+        scope: '*'
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
   matchConditions:
     - name: not-only-metadata
       expression: oldObject == null || object.metadata.generation != oldObject.metadata.generation
@@ -417,11 +421,18 @@ spec:
         + variables.RemoveFailedPods + variables.RemovePodsHavingTooManyRestarts + variables.RemovePodsViolatingInterPodAntiAffinity
         + variables.RemovePodsViolatingNodeAffinity + variables.RemovePodsViolatingNodeTaints + variables.RemovePodsViolatingTopologySpreadConstraint
         + variables.TargetLoadPacking
+    - name: emptied
+      expression: object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"(matchLabels|thresholds|targetThresholds)":[{][^}]*":null')
   validations:
     - expression: variables.unknown == ''
       message: unknown keys (descheduler validate says how to mend it)
       messageExpression: '''unknown key:'' + variables.unknown + '' (descheduler validate says how to
         mend it)'''
+      reason: Invalid
+    - expression: variables.emptied == ''
+      message: a label or threshold has no value (descheduler validate says how to mend it)
+      messageExpression: '''a key has no value, so kubectl would drop it: '' + variables.emptied + ''
+        (descheduler validate says how to mend it)'''
       reason: Invalid
 ---
 apiVersion: admissionregistration.k8s.io/v1

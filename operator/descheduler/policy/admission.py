@@ -9,11 +9,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from descheduler.plugins import registry
-from descheduler.policy.document import GROUP, PLURAL, RESOURCE_KEYS, VERSION, PolicySpec
+from descheduler.policy.document import (
+    GROUP,
+    LAST_APPLIED,
+    PLURAL,
+    RESOURCE_KEYS,
+    VERSION,
+    PolicySpec,
+)
 from descheduler.policy.profiles import TOLERATED_IN_ARGS
 from descheduler.policy.schema import Schema, schema_of
 
 NAME = f"known-keys.{GROUP}"
+# `kubectl apply` removes keys with no value before it sends an object, and without one of these a
+# policy evicts more. Only its record of the file, which is compact JSON, still has them.
+_AS_APPLIED = f"object.metadata.?annotations[?'{LAST_APPLIED}'].orValue('')"
+_EMPTIED = '"(matchLabels|thresholds|targetThresholds)":[{][^}]*":null'
 
 
 def _keys(names: Iterable[str]) -> str:
@@ -68,18 +79,22 @@ def manifests() -> list[dict[str, Any]]:
         "configs": f"{_list_at('variables.spec', 'profiles')}.map(p, {configs})",
         **checks,
         "unknown": " + ".join(f"variables.{name}" for name in checks),
+        "emptied": f"{_AS_APPLIED}.find('{_EMPTIED}')",
     }
     rule = {
         "apiGroups": [GROUP],
         "apiVersions": [VERSION],
         "operations": ["CREATE", "UPDATE"],
         "resources": [PLURAL],
+        "scope": "*",
     }
+    # The server's own defaults. Left out, a second manager's server-side apply would conflict.
+    defaults = {"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}}
     hint = "descheduler validate says how to mend it"
     policy = {
         # The operator refuses the same keys, so a failure here need not block anyone.
         "failurePolicy": "Ignore",
-        "matchConstraints": {"resourceRules": [rule]},
+        "matchConstraints": {"resourceRules": [rule], **defaults},
         "matchConditions": [
             {
                 "name": "not-only-metadata",
@@ -94,7 +109,14 @@ def manifests() -> list[dict[str, Any]]:
                 "message": f"unknown keys ({hint})",
                 "messageExpression": f"'unknown key:' + variables.unknown + ' ({hint})'",
                 "reason": "Invalid",
-            }
+            },
+            {
+                "expression": "variables.emptied == ''",
+                "message": f"a label or threshold has no value ({hint})",
+                "messageExpression": "'a key has no value, so kubectl would drop it: ' + "
+                f"variables.emptied + ' ({hint})'",
+                "reason": "Invalid",
+            },
         ],
     }
     binding = {"policyName": NAME, "validationActions": ["Deny"]}
