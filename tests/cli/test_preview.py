@@ -12,7 +12,7 @@ from descheduler.cli import views
 from descheduler.cli.bars import load_bars
 from descheduler.cli.main import main
 from descheduler.planning.plan import NodeLoad
-from descheduler.sandbox.objects import node, policy, taint, workload
+from descheduler.sandbox.objects import budget, node, policy, taint, workload
 from tests.planning.helpers import LOW, TAINTS, flatten, nodes, planned, retiring
 from tools.example_snapshot import as_snapshot
 
@@ -221,3 +221,38 @@ def test_bars_show_the_nodes_that_lose_and_gain_most(monkeypatch):
     assert lines[1].split()[:2] == ["n0", "░░░░░·····"]
     assert lines[2].split()[:2] == ["n10", "█████▓▓▓▓▓"]
     assert "  and 9 more nodes" in lines
+
+
+def test_kubectl_options_may_come_before_the_command(run):
+    done = run("-n", "shop", "--context=any", "explain", "web-0", "--policy", *EXAMPLE)
+    assert "shop/web-0 would be evicted" in done.out
+    assert "cannot read kubeconfig absent" in run("--kubeconfig", "absent", "plan", POLICY).err
+
+
+def test_validate_prints_any_text_in_any_locale(tmp_path, monkeypatch):
+    profile = {"name": "café", "pluginConfig": [{"name": TAINTS}]}
+    (tmp_path / "p.json").write_text(json.dumps(policy({}, profiles=[profile])))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "descheduler", "validate", tmp_path / "p.json"]
+    assert b"profile caf?" in subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def test_hand_written_pods_count_as_running_and_keep_their_budget(run, files):
+    objects = [retiring(), node("n2"), *workload("db", ["n1"], kind="ReplicaSet")]
+    objects.append(budget("db", 1, min_available=1))
+    for each in objects[2:]:
+        del each["status"], each["metadata"]["creationTimestamp"]
+    done = run("plan", *files(objects, {TAINTS: {}}))
+    assert done.out.startswith("Nothing to evict")
+    assert "PodDisruptionBudget db allows no more" in done.out
+    assert "no status for 1 pod" in done.err
+    assert "no creationTimestamp for 1 pod" in done.err
+
+
+@pytest.mark.parametrize("name", ["validate", "convert"])
+def test_a_full_disk_is_reported(name):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "descheduler", name, POLICY]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.stderr.startswith("error: cannot write the output: No space left on device")
+    assert done.returncode != 0

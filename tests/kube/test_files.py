@@ -91,6 +91,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
         ("", "holds no nodes"),
         ("NAME   READY\nweb-0  1/1", "not a Kubernetes object"),
         (PRETTY[:-20], "truncated"),
+        ("items: [{metadata: {name: web}}]", "the object 'web' has no kind"),
         ('{"items": [1]}', "not a Kubernetes object"),
         ('{"items": 1}', "Expected `array"),
         ('[{"kind": "Node"}]', "a Node has no metadata.name"),
@@ -104,7 +105,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
         ("- " * 5000, "nested"),
         ("[" * 100_000, "nested"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_files(text, message):
     with pytest.raises(UserError, match=f"^f.*{message}"):

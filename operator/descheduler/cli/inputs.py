@@ -19,6 +19,7 @@ from descheduler.policy import timing
 from descheduler.policy.compile import InvalidPolicy, Policy, compile_resource
 from descheduler.policy.document import API_VERSION, PLURAL
 from descheduler.policy.status import PolicyStatus
+from descheduler.text import plural
 
 if TYPE_CHECKING:
     from descheduler.kube.client import Api
@@ -62,8 +63,10 @@ def gather(source: Source, policy: str | None, name: str | None, one: bool) -> I
         raise UserError("a snapshot holds no policies; name a file with --policy")
     if policy == str(source.snapshot) == "-":
         raise UserError("the policy and the snapshot cannot both come from standard input")
+    if source.snapshot and policy is not None and not _is_file(policy):
+        raise UserError(f"{policy} is not a file, and a snapshot holds no policies")
     subjects = None
-    if policy is not None and (source.snapshot or _is_file(policy)):
+    if policy is not None and _is_file(policy):
         found = [Subject(each.name, each.policy, each.notices) for each in read_file(policy)]
         subjects = _chosen(found, name, policy)
         if one and len(subjects) > 1:
@@ -108,6 +111,7 @@ def _from_file(path: Path, subjects: list[Subject]) -> Inputs:
     notices = _weaknesses(loaded, "the snapshot has no")
     if not loaded.timed:
         notices.append("the snapshot does not say when it was taken, so ages count until now")
+    notices += _gaps(loaded)
     if any(subject.policy.settings.usage_queries for subject in subjects):
         notices.append(_NO_USAGE)
     unmeasured = [
@@ -178,6 +182,21 @@ async def _measured(subject: Subject, api: "Api", snapshot: Snapshot, source: So
     access = Access(secret_namespaces=frozenset(source.secret_namespaces))
     usage = await measure_once(api, snapshot, subject.policy, access)
     return replace(subject, usage=usage, notices=[*subject.notices, *notices(usage)])
+
+
+def _gaps(loaded: Loaded) -> list[str]:
+    """What was made of the parts that a hand-written snapshot leaves out."""
+    pods, nodes = loaded.snapshot.pods.values(), loaded.snapshot.nodes.values()
+    gaps = (
+        ("status", loaded.presumed_ready, "pod", "each is taken to be Running and Ready"),
+        ("creationTimestamp", sum(not p.created for p in pods), "pod", "no age limit selects them"),
+        ("capacity", sum(not n.allocatable for n in nodes), "node", "no pod fits there"),
+    )
+    return [
+        f"the snapshot has no {field} for {plural(count, noun)}, so {result}"
+        for field, count, noun, result in gaps
+        if count
+    ]
 
 
 def _weaknesses(loaded: Loaded, lack: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from descheduler.cli.output import writing
 from descheduler.errors import UserError
 from descheduler.text import plural, printable
 
@@ -53,9 +54,10 @@ def validate(
             runs = (
                 f"{plural(len(profiles), 'profile')}: {', '.join(dict.fromkeys(names)) or 'idle'}"
             )
-            print(printable(f"{_shown(file)}: {found.name} is valid ({found.form}; {runs})"))
-            for notice in found.notices:
-                print(printable(f"  notice: {notice}"))
+            lines = [f"{_shown(file)}: {found.name} is valid ({found.form}; {runs})"]
+            lines += (f"  notice: {notice}" for notice in found.notices)
+            with writing(None):
+                print(*map(printable, lines), sep="\n", flush=True)
     if errors:
         raise UserError("\n".join(errors))
 
@@ -70,7 +72,8 @@ def convert(
 
     policies = read_file(file)
     converted = resources(policies)
-    print(dump(converted), end="", flush=True)
+    with writing(None) as destination:
+        destination.write(dump(converted).encode())
     for found, resource in zip(policies, converted, strict=True):
         name = f"{resource['metadata']['name']}: " if len(policies) > 1 else ""
         for label, lines in (("notice", found.notices), ("differs", differences(found))):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
 from io import BytesIO
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import typer
 from typer import Argument, Option
 
+from descheduler.cli.output import writing
 from descheduler.errors import UserError
 from descheduler.text import printable
 
@@ -262,7 +263,7 @@ def save_snapshot(
     # The file is opened last, so that a failure does not cost the user an older snapshot.
     with _progress():
         notices = asyncio.run(read(whole := BytesIO()))
-    with _writing(file) as destination:
+    with writing(file) as destination:
         destination.write(whole.getbuffer())
     _notify(notices)
 
@@ -282,9 +283,9 @@ def _present(
         from descheduler.cli.report import render_page
 
         page = render_page(document()).encode()
-        with _writing(html) as destination:
+        with writing(html) as destination:
             destination.write(page)
-    with _writing(None) as destination:
+    with writing(None) as destination:
         if output == Form.TABLE:
             show(lines)
         else:
@@ -294,20 +295,6 @@ def _present(
 def _notify(notices: Iterable[str]) -> None:
     for notice in notices:
         print(f"notice: {printable(notice)}", file=sys.stderr)
-
-
-@contextmanager
-def _writing(path: Path | None) -> Iterator[BinaryIO]:
-    """A file, or standard output for None and `-`."""
-    named = None if str(path) == "-" else path
-    try:
-        with named.open("wb") if named else nullcontext(sys.stdout.buffer) as file:
-            yield file
-            file.flush()
-    except BrokenPipeError:
-        raise  # the reader, such as head, has had enough; Typer ends quietly
-    except OSError as error:
-        raise UserError(f"cannot write {named or 'the output'}: {error.strerror}") from None
 
 
 @contextmanager

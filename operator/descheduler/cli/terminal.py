@@ -1,8 +1,6 @@
 """Styled text for terminals. Whatever comes from a cluster or a file passes through `say`."""
 
-import sys
 from collections.abc import Iterable, Sequence
-from io import TextIOWrapper
 
 from rich.console import Console
 from rich.text import Text
@@ -41,6 +39,4 @@ def columns(rows: Iterable[Sequence[Part]], indent: int = 0) -> list[Text]:
 
 def show(lines: Iterable[Text]) -> None:
     """Prints to stdout, in colour only on a terminal and without NO_COLOR."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every encoding has arrows and bars
     Console(soft_wrap=True).print(Text("\n").join(lines))

@@ -34,6 +34,8 @@ _VERDICTS = {
 
 
 def plan_lines(plan: Plan, everything: bool) -> Iterator[Text]:
+    if not plan.moves:
+        yield from (_heading("Nothing to evict"), say())
     by_step = _grouped(plan.moves, lambda move: move.step)
     shares = _shares([len(moves) for moves in by_step.values()], everything)
     for (step, moves), share in zip(by_step.items(), shares, strict=True):

@@ -88,6 +88,7 @@ class Loaded:
     snapshot: Snapshot
     missing: tuple[Kind, ...] = ()  # each says, in `without`, how the answer is weaker
     timed: bool = True  # False where a file does not say when it was taken
+    presumed_ready: int = 0  # pods that a file puts on a node and gives no status
 
 
 def weakening(missing: Iterable[Kind], snapshot: Snapshot) -> tuple[Kind, ...]:

@@ -19,6 +19,7 @@ from descheduler.cluster.decode import add, from_manifest
 from descheduler.cluster.kinds import KINDS, NODES, Kind, Loaded, kind_of, weakening
 from descheduler.cluster.store import Store
 from descheduler.errors import UserError
+from descheduler.text import shorten
 
 VERSION = 1
 MAX_JSON_BYTES = 4 * 2**30
@@ -26,6 +27,7 @@ MAX_YAML_BYTES = 512 * 2**20
 
 _JSON_START = re.compile(rb"\s*[{\[]")
 _HINT = "save one with `descheduler snapshot` or `kubectl get nodes,pods -A -o json`"
+_READY = (wire.PodCondition("Ready", "True"),)
 _any_object = msgspec.json.Decoder(reduce(or_, (kind.schema for kind in KINDS)))
 
 Item = TypeVar("Item")
@@ -76,7 +78,7 @@ def read_snapshot(data: bytes | mmap, name: str, now: float) -> Loaded:
         raise UserError(f"{name} holds no nodes; {_HINT}")
     snapshot = reader.store.snapshot(now if reader.time is None else reader.time)
     missing = weakening([kind for kind in KINDS if kind not in reader.present], snapshot)
-    return Loaded(snapshot, missing, timed=reader.time is not None)
+    return Loaded(snapshot, missing, reader.time is not None, reader.presumed_ready)
 
 
 def _check_size(size: int, limit: int, what: str) -> None:
@@ -89,6 +91,7 @@ class _Reader:
         self.store = Store()
         self.present: set[Kind] = set()
         self.time: float | None = None
+        self.presumed_ready = 0
 
     def json(self, data: bytes | mmap) -> None:
         """Lists keep their items as slices of the file, so only one is in memory at a time."""
@@ -128,6 +131,8 @@ class _Reader:
                 return self._add(kind_of(type(given).__name__, given.api_version), given)
             item = msgspec.json.decode(item)
         if not isinstance(item, dict) or not (implied or "kind" in item or "items" in item):
+            if isinstance(item, dict) and isinstance(meta := item.get("metadata"), dict):
+                raise UserError(f"the object {shorten(repr(meta.get('name')), 80)} has no kind")
             raise UserError(f"it holds something that is not a Kubernetes object; {_HINT}")
         name = str(item.get("kind") or "")
         if "items" in item or name.endswith("List"):
@@ -136,6 +141,11 @@ class _Reader:
         return self._add(kind, from_manifest(kind, item)) if kind else None
 
     def _add(self, kind: Kind | None, given: wire.Object) -> None:
+        # An API server gives every pod a phase. As Pending, this one would slip past its budget.
+        if isinstance(given, wire.Pod) and given.spec.node_name and not given.status.phase:
+            given.status.phase = "Running"
+            given.status.conditions = given.status.conditions or _READY
+            self.presumed_ready += 1
         if kind:
             self.present.add(kind)
             add(self.store, kind, given)
