@@ -42,7 +42,7 @@ def in_vain(nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Ter
     """`wrong` has the plausible winners that do not serve the goal."""
     verb = "would" if np.count_nonzero(choice.winners) == 1 else "may"
     sampling, remedy = "", _SCORING_REMEDY
-    if choice.sampled and not wrong[choice.best]:
+    if choice.chance and not wrong[choice.best]:
         sampling, remedy = " (it scores only some nodes of a cluster this large)", _SAMPLING_REMEDY
     if wrong[home]:
         detail = f"the scheduler {verb} put its replacement back on {nodes.names[home]}{sampling}"

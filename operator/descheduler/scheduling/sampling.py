@@ -20,12 +20,19 @@ def lowest_winning_score(scores: Ints, feasible: Mask, orders: list[Ints], sampl
     """The best score in the worst stretch. A scan can start anywhere, and wraps around."""
     width = int(sample * _WHOLE)
     narrow = scores.astype(np.int16)
-    return min(_worst_best(narrow[order[feasible[order]]], width) for order in orders)
+    return min(int(_bests(narrow[order[feasible[order]]], width).min()) for order in orders)
 
 
-def _worst_best(scores: np.ndarray, width: int) -> int:
+def share_of_scans(scores: Ints, feasible: Mask, order: Ints, sample: int, nodes: Mask) -> float:
+    """How many of the scans, from 0 to 1, one of these nodes wins or ties for."""
+    marked = (2 * scores + nodes).astype(np.int16)
+    return float((_bests(marked[order[feasible[order]]], sample) & 1).mean())
+
+
+def _bests(scores: np.ndarray, width: int) -> np.ndarray:
+    """The best score of the stretch that starts at each node."""
     best, covered = np.concatenate([scores, scores[: width - 1]]), 1
     while covered < width:
         step = min(covered, width - covered)
         best, covered = np.maximum(best[:-step], best[step:]), covered + step
-    return int(best.min())
+    return best

@@ -1,6 +1,8 @@
 """kube-scheduler's choice of node: the default profile's scores, on top of its filters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from descheduler.scheduling.arrays import Floats, Ints, Mask, memo
 from descheduler.scheduling.filters import Filters
 from descheduler.scheduling.measured import MeasuredLoad
 from descheduler.scheduling.profiles import Allocation, LoadRisk, SchedulerProfile, TargetLoad
-from descheduler.scheduling.sampling import lowest_winning_score, sample_size
+from descheduler.scheduling.sampling import lowest_winning_score, sample_size, share_of_scans
 from descheduler.scheduling.simulation import Simulation, Tally
 
 _MIB = 2**20
@@ -26,7 +28,8 @@ _UNMEASURED_SECONDS = 60  # Trimaran adds its own guess for pods this new
 class Choice:
     best: int
     winners: Mask  # every node that may plausibly be picked
-    sampled: bool  # the scheduler will not score every feasible node
+    # Only where it will not score every feasible node: the chance that it picks one of some nodes.
+    chance: Callable[[Mask], float] | None = None
 
 
 class Scheduler:
@@ -38,15 +41,20 @@ class Scheduler:
         """Where a new pod like this one goes. At least one node must be feasible."""
         table, nodes = self.sim.nodes, np.flatnonzero(feasible)
         if len(nodes) == 1:
-            return Choice(int(nodes[0]), feasible, sampled=False)
+            return Choice(int(nodes[0]), feasible)
         sample = sample_size(len(table), profile.percentage_of_nodes_to_score)
         totals = np.full(len(table), -1, np.int64)
         totals[nodes] = sum(self.scores(pod, demand, nodes, profile).values())
         best = int(totals.argmax())
         if len(nodes) <= sample:
-            return Choice(best, totals == totals[best], sampled=False)
+            return Choice(best, totals == totals[best])
         lowest = lowest_winning_score(totals, feasible, table.scan_orders, sample)
-        return Choice(best, totals >= lowest, sampled=True)
+        return Choice(best, totals >= lowest, partial(self._chance, totals, feasible, sample))
+
+    def _chance(self, totals: Ints, feasible: Mask, sample: int, nodes: Mask) -> float:
+        table = self.sim.nodes
+        scans = zip(table.scan_odds(self.sim.snapshot.time), table.scan_orders, strict=True)
+        return sum(p * share_of_scans(totals, feasible, order, sample, nodes) for p, order in scans)
 
     def scores(
         self, pod: Pod, demand: Demand, nodes: Ints, profile: SchedulerProfile
