@@ -2,6 +2,7 @@ import pytest
 
 from descheduler.cluster.objects import ZONE
 from descheduler.sandbox.objects import (
+    NOW,
     anti_affinity,
     bound_volume,
     claim,
@@ -10,6 +11,7 @@ from descheduler.sandbox.objects import (
     pod,
     pod_affinity,
     taint,
+    timestamp,
     workload,
 )
 from tests.planning.helpers import LOW, TAINTS, evicted, landings, nodes, planned, refused, retiring
@@ -160,3 +162,35 @@ def test_two_copies_that_cannot_coexist_are_refused():
         assert refused(leave(objects, **REPLACE_FIRST)) == {"web-0": "CannotOverlap"}
     alone = web(affinity=anti_affinity("web", ZONE))
     assert refused(leave(alone, second=node("n2"), **REPLACE_FIRST)) == {"web-0": "NoNodeFits"}
+
+
+@pytest.mark.parametrize(
+    ("new", "age", "moves"),
+    [(40, 3600, 1), (20, 3600, 0), (20, 1e7, 1), (4, 1e7, 0)],
+    ids=["many new", "fewer new", "as few, but older than the scheduler", "too few"],
+)
+def test_nodes_that_joined_together_draw_pods_if_few_scans_miss_them(new, age, moves):
+    old = [node(f"old{i:03}", zone="abc"[i % 3]) for i in range(150 - new)]
+    fresh = [node(f"new{i:03}", zone="c") for i in range(new)]
+    for each, created in [*((n, NOW - 1.01e7) for n in old), *((n, NOW - age) for n in fresh)]:
+        each["metadata"]["creationTimestamp"] = timestamp(created)
+    busy = [pod(name := each["metadata"]["name"], name, "3600m") for each in old]
+    result = planned([old, fresh, busy, workload("web", ["old001"])], {"LowNodeUtilization": LOW})
+    assert len(result.moves) == moves
+
+
+@pytest.mark.parametrize(
+    ("free", "sizes", "moves"),
+    [((4, 3), (1, 1, 1, 4), 4), ((3,), (3, 1, 1, 1), 3), ((4, 3), (2, 2, 3), 3)],
+)
+def test_the_order_is_found_that_leaves_fewest_pods_without_room(free, sizes, moves):
+    gaps = [node(f"gap{i}", cpu=str(cpu)) for i, cpu in enumerate(free)]
+    pods = [workload(f"app{i}", ["n1"], str(cpu)) for i, cpu in enumerate(sizes)]
+    result = planned([retiring(), gaps, pods], {TAINTS: {}})
+    assert (len(result.moves), len(result.refusals)) == (moves, len(sizes) - moves)
+
+
+@pytest.mark.parametrize(("cpu", "scarce"), [("9", True), ("32", False)])
+def test_a_move_that_must_wait_says_if_others_could_take_its_room(cpu, scarce):
+    cluster = [retiring(), node("n2", cpu=cpu), workload("big", ["n1"] * 2, "4")]
+    assert [move.scarce for move in planned(cluster, {TAINTS: {}}).moves] == [False, scarce]

@@ -64,3 +64,16 @@ def test_a_namespace_selector_picks_the_namespaces():
         workload("b", ["n1", "n2"], affinity=rule),
     ]
     assert evicted(planned(cluster, {APART: {"namespaces": {"include": ["default"]}}})) == ["b-1"]
+
+
+def test_every_second_pod_of_a_chain_moves():
+    def apart(*apps):
+        terms = [
+            {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": app}}}
+            for app in apps
+        ]
+        return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+
+    links = {"a": "b", "b": "ac", "c": "bd", "d": "ce", "e": "d"}
+    chain = [workload(app, ["n1"], affinity=apart(*others)) for app, others in links.items()]
+    assert evicted(planned([nodes(3), chain], {APART: {}})) == ["b-0", "d-0"]

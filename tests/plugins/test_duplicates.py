@@ -41,3 +41,9 @@ def test_pods_with_other_images_are_not_duplicates():
 def test_owner_kinds_match_the_top_owner_too(kind, moves):
     plugins = {"RemoveDuplicates": {"excludeOwnerKinds": [kind]}}
     assert len(planned([nodes(2), workload("web", ["n1"] * 2)], plugins).moves) == moves
+
+
+def test_the_share_rises_when_a_node_fills_up():
+    cluster = [nodes(2), node("n3", resources={"pods": "1"}), workload("web", ["n1"] * 9)]
+    result = planned(cluster, DUPLICATES)
+    assert (landings(result), result.refusals) == ({"n2": 4, "n3": 1}, ())

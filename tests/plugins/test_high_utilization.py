@@ -47,3 +47,9 @@ def test_the_default_scheduler_needs_steering():
 def test_steering_leaves_enough_of_an_all_quiet_cluster_open():
     result = planned([nodes(4), workload("a", ["n1", "n2", "n3", "n4"])], PACK, steering=True)
     assert landings(result) == {"n4": 3}
+
+
+def test_room_for_one_nodes_pods_goes_to_the_node_with_fewer():
+    crumbs = [workload(f"crumb{i}", ["n2"], "200m") for i in range(3)]
+    cluster = [nodes(3), workload("base", ["n1"], "7", "28Gi"), crumbs]
+    assert evicted(planned([cluster, workload("one", ["n3"], "900m")], PACK)) == ["one-0"]

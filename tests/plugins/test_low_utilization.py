@@ -148,3 +148,8 @@ def test_a_node_that_would_be_left_hot_for_coming_late_goes_first():
     fixed = [pod(f"db-{on}", on, cpu) for on, cpu in (("n1", "3"), ("n2", "2"), ("n4", "1"))]
     result = low([hosts, fixed, apps("n1", 2500), apps("n2", 2500, nodeSelector={ZONE: "b"})])
     assert [(move.pod.node, move.landing) for move in result.moves] == [("n2", "n3"), ("n1", "n4")]
+
+
+def test_the_largest_pod_stays_if_smaller_ones_make_better_use_of_the_room():
+    cluster = [nodes(2), pod("db", "n1", "1"), apps("n1", 2500, 2000, 2000)]
+    assert sizes(low(cluster)) == [2000, 2000]

@@ -75,6 +75,8 @@ class Mover:
             elif (objection := budgets.objection(move.pod)) is None:
                 return move
             elif self._flights.will_free(move.pod, snapshot, flying):
+                if move.scarce:
+                    return None
                 held.add(alike)
             else:
                 agenda.drop(move, objection)

@@ -37,6 +37,7 @@ class Move:
     acceptable: Collection[str] = ()  # every node where landing serves the goal
     gain: str = ""  # what the move achieves, such as "n1 cpu 70% -> 45%"
     wave: int = 0  # moves of one wave fit every budget together; the next waits for them
+    scarce: bool = False  # it must wait, and later moves could take the only room that it has
     group: int | None = None  # moves of one group are worthless unless all are made
     presumed: str = ""  # the scheduler scoring that the strategy presumed, if the policy names none
     steer: frozenset[str] = frozenset()  # the nodes that must carry the steering taint meanwhile

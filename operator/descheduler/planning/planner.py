@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod, State
+from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.planning.budgets import Budgets, Waves
 from descheduler.planning.landing import Landings
 from descheduler.planning.limits import Ledger
 from descheduler.planning.loads import Loads, percentages
-from descheduler.planning.plan import Measurements, Move, Plan, Progress, Step, StepReport
+from descheduler.planning.plan import Intent, Measurements, Move, Plan, Progress, Step, StepReport
 from descheduler.planning.settings import Profile, Settings
 from descheduler.planning.step import Draft, StepPlanner, evictor_args
 from descheduler.planning.summary import summarize
@@ -21,11 +21,13 @@ from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import NOWHERE
+from descheduler.scheduling.profiles import EVERY_CHECK, Check
 from descheduler.scheduling.scheduler import Scheduler
 from descheduler.scheduling.simulation import Simulation
 
 _FRESH = Progress()
 _EXPECTED = State("Pending")
+_ROOM = EVERY_CHECK - {Check.SPREAD, Check.POD_AFFINITY}
 
 
 def plan(
@@ -151,17 +153,26 @@ class Planner:
     def plan(self) -> Plan:
         start = percentages(self.sim)
         reports = [self._run(step) for step in self.steps]
-        waves = Waves(self._draft.budgets)
-        moves = tuple(
-            replace(move, wave=wave) if (wave := waves.assign(move.pod)) else move
-            for move in self._draft.moves
-        )
+        moves = tuple(self._paced())
         moved = {move.pod for move in moves}
         refusals = tuple(r for s in self.steps for r in s.refusals.values() if r.pod not in moved)
         after = self._before + (percentages(self.sim) - start)
         loads = Loads(self.sim.nodes, self._before, after.round(9).clip(0))
         summary = summarize(moves, refusals, reports)
         return Plan(self.sim.snapshot.time, moves, refusals, tuple(reports), loads, summary)
+
+    def _paced(self) -> Iterator[Move]:
+        waves, scarce = Waves(self._draft.budgets), dict[Shape, bool]()
+        recovering = {move.workload for move in self._draft.progress.in_flight}
+        for move in self._draft.moves:
+            pod, wave = move.pod, waves.assign(move.pod)
+            if not (wave or move.workload in recovering):
+                yield move
+                continue
+            if pod.shape not in scarce:
+                fit = self._scheduler.filters.fit(pod, pod.shape.spec.demand)
+                scarce[pod.shape] = not fit.feasible(_ROOM).any()
+            yield replace(move, wave=wave, scarce=scarce[pod.shape] and move.intent == Intent.MOVE)
 
     def confirm(self, pod: Pod, move: Move) -> Move | Objection:
         sim, step = self.sim, self.steps[move.step.index]

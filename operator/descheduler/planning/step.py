@@ -16,7 +16,7 @@ from descheduler.planning.settings import Profile, Settings
 from descheduler.planning.terms import Terms
 from descheduler.plugins.context import Context, plugin_failed
 from descheduler.plugins.default_evictor import DefaultEvictorArgs
-from descheduler.plugins.proposal import Proposal, Take
+from descheduler.plugins.proposal import START_OVER, Proposal, Take
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import NOWHERE
 from descheduler.scheduling.nodes import NodeSet
@@ -24,6 +24,7 @@ from descheduler.scheduling.profiles import Allocation, LoadRisk, Scoring
 from descheduler.text import span
 
 MISSES_JUDGED_SINGLY = 2000
+_ORDERS, _PREDICTIONS = 8, 600  # the most that the search for a better order may cost
 
 
 @dataclass
@@ -55,7 +56,8 @@ class StepPlanner:
         self._args = evictor_args(profile)
         self._keys: dict[tuple[Pod, bool], Any] = {}
         self._start = 0, 0
-        self._misses = 0
+        self._before: dict[Pod, tuple[int, int]] = {}  # where to roll back to, for each move
+        self._misses: set[Pod] = set()
         self._missed: dict[Spec, Objection] = {}
 
     def run(self) -> None:
@@ -78,12 +80,21 @@ class StepPlanner:
         self._roll_back(*self._start)
         self.refusals.clear()
         self._missed.clear()
-        self._misses = 0
+        self._misses.clear()
 
     def _roll_back(self, mark: int, moves: int) -> None:
         self._sim.undo(mark)
         while len(self._draft.moves) > moves:
-            self._book(self._draft.moves.pop().pod, -1)
+            pod = self._draft.moves.pop().pod
+            self._book(pod, -1)
+            del self._before[pod]
+
+    def _take_back(self, pods: Sequence[Pod]) -> None:
+        if points := [self._before[pod] for pod in pods if pod in self._before]:
+            self._roll_back(*min(points))
+        for pod in pods:
+            self.refusals.pop(pod, None)
+            self._misses.discard(pod)
 
     def _book(self, pod: Pod, change: int) -> None:
         self._draft.ledger.spend(pod, change)
@@ -91,9 +102,11 @@ class StepPlanner:
         self.context.available[self._sim.pods.slot[pod]] = change < 0
 
     def _consider(self, proposal: Proposal) -> bool:
-        if proposal.take is Take.BACK:
+        if proposal is START_OVER:
             self._start_over()
-        if not proposal.pods:
+        elif proposal.take is Take.BACK:
+            self._take_back(proposal.pods)
+        if proposal.take is Take.BACK or not proposal.pods:
             return False
         self._sim.steered = proposal.steer if self.context.steering else None
         available, slot = self.context.available, self._sim.pods.slot
@@ -101,13 +114,45 @@ class StepPlanner:
             return any(available[slot[pod]] for pod in proposal.pods) and self._take_all(proposal)
         # A pod that was refused is not tried again, or n pods would cost n * n predictions.
         pods = [p for p in proposal.pods if available[slot[p]] and p not in self.refusals]
-        accepted = False
-        for pod in self._in_order(pods, proposal):
-            if proposal.still is None or proposal.still(pod):
-                accepted |= self._take(pod, proposal)
-            if accepted and proposal.take is Take.ONE:
+        pods = self._in_order(pods, proposal)
+        if proposal.take is Take.ONE:
+            return any(self._offer(pod, proposal) for pod in pods)
+        return self._take_most(pods, proposal)
+
+    def _offer(self, pod: Pod, proposal: Proposal) -> bool:
+        return (proposal.still is None or proposal.still(pod)) and self._take(pod, proposal)
+
+    def _take_each(self, pods: list[Pod], proposal: Proposal) -> int:
+        return sum(self._offer(pod, proposal) for pod in pods)
+
+    def _take_most(self, pods: list[Pod], proposal: Proposal) -> bool:
+        """In the order given, unless another finds room for more of them.
+
+        The scheduler spreads small pods over the gaps that large or choosy ones needed, so those
+        left without room go first in the next try. Smallest first suits room for only some.
+        """
+        best, most = pods, self._take_each(pods, proposal)
+        if not (most and proposal.goal and proposal.still is None and self._roomless(pods)):
+            return bool(most)
+        order, tried = pods, [pods]
+        by_size = sorted(pods, key=lambda pod: pod.shape.spec.demand.scored)
+        for given in [None, by_size, by_size[::-1], *[None] * _ORDERS]:
+            left = self._roomless(pods)
+            if not left or len(tried) >= min(_ORDERS, _PREDICTIONS // len(pods)):
                 break
-        return accepted
+            if (other := given or sorted(order, key=lambda pod: pod not in left)) not in tried:
+                self._take_back(pods)
+                tried.append(order := other)
+                if (count := self._take_each(order, proposal)) > most:
+                    best, most = order, count
+        if best is not order:
+            self._take_back(pods)
+            self._take_each(best, proposal)
+        return True
+
+    def _roomless(self, pods: list[Pod]) -> set[Pod]:
+        refusals = filter(None, map(self.refusals.get, pods))
+        return {r.pod for r in refusals if r.objection.reason is Reason.NO_ROOM}
 
     def _take_all(self, proposal: Proposal) -> bool:
         mark, group = self._sim.mark(), len(self._draft.moves)
@@ -207,14 +252,15 @@ class StepPlanner:
             sim.place(slot, verdict.node, verdict.demand)
             move = self._move(pod, proposal, verdict, why, group)
         self.selected = True
+        self._before[pod] = mark, len(self._draft.moves)
         self._draft.moves.append(move)
         self._book(pod, +1)
         return True
 
     def _note_miss(self, pod: Pod, objection: Objection) -> None:
         """Where thousands of pods have nowhere to go, one of each kind answers for the rest."""
-        self._misses += 1
-        if self._misses > MISSES_JUDGED_SINGLY and pod.shape.spec not in self._missed:
+        self._misses.add(pod)
+        if len(self._misses) > MISSES_JUDGED_SINGLY and pod.shape.spec not in self._missed:
             detail = f"as for {pod}, which is like it: {objection.detail}"
             self._missed[pod.shape.spec] = replace(objection, detail=detail)
 
@@ -233,7 +279,7 @@ class StepPlanner:
         return verdict
 
     def _undoing(self, pod: Pod, landing: Landing) -> Objection | None:
-        winners = np.flatnonzero(landing.winners)
+        winners = np.flatnonzero(landing.winners & landing.acceptable)
         for other in self._draft.goals:
             if other is not self.context and len(winners) and _would_undo(other, pod, winners):
                 name = other.strategy.name

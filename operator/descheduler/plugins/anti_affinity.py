@@ -71,6 +71,8 @@ class RemovePodsViolatingInterPodAntiAffinity(Strategy[ScopedArgs]):
 
         holders = np.array(list(broken), np.int64)
         pods = sorted(context.candidates(holders), key=lambda pod: -conflicts[table.slot[pod]])
+        staying = _most_that_can_stay(context, pods, broken)
+        pods.sort(key=lambda pod: table.slot[pod] in staying)
         yield Proposal(pods, why, _GOAL, still=lambda pod: bool(rivals(pod)))
         # The scheduler applies a rule both ways, so the others can make way for a protected holder.
         for holder in sorted(table.at(holders), key=lambda pod: pod.key):
@@ -78,3 +80,23 @@ class RemovePodsViolatingInterPodAntiAffinity(Strategy[ScopedArgs]):
             if any(context.covers(pod.shape) and table.slot[pod] not in broken for pod in others):
                 reason = f"the anti-affinity of {holder}, which must stay, forbids it to be there"
                 yield Proposal(others, reason, _GOAL, Take.ALL)
+
+
+def _most_that_can_stay(
+    context: Context, pods: list[Pod], broken: dict[int, list[_Rule]]
+) -> set[int]:
+    """The slots of pods that are at peace once the others go. `pods` has the most conflicts first.
+
+    To move those with the most conflicts would take three pods of a chain of five, where two do.
+    """
+    slot = context.sim.pods.slot
+    movable = {slot[pod] for pod in pods if context.may_evict(pod)}
+    staying, leaving = set[int](), set[int]()
+    for holder in (slot[pod] for pod in reversed(pods)):
+        if holder not in leaving:
+            rivals = {rival for rule in broken[holder] for rival in rule.rivals(holder).tolist()}
+            if rivals <= movable:
+                staying.add(holder)
+                movable.discard(holder)
+                leaving |= rivals
+    return staying

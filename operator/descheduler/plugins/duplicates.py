@@ -1,6 +1,7 @@
 """Spreads the replicas of a workload over nodes."""
 
 from collections import defaultdict
+from collections.abc import Generator
 
 import numpy as np
 from pydantic import Field
@@ -80,14 +81,36 @@ def _share(context: Context, counts: Ints, pod: Pod, lifted: int = 0) -> int:
     """The most replicas that a node holds when they are even over the nodes that can take them."""
     fit = context.scheduler.filters.fit(pod, pod.shape.spec.demand)
     # Which nodes a spread constraint admits changes with every move, so it cannot set the share.
-    usable = (fit.feasible(context.checks - {Check.SPREAD}) | (counts > 0)) & context.nodes
-    replicas = int(counts[context.nodes].sum()) + lifted
-    return -(-replicas // max(int(np.count_nonzero(usable)), 1))
+    full = ~fit.feasible(context.checks - {Check.SPREAD})[context.nodes]
+    held, share = counts[context.nodes], 1
+    # A node with no room holds no more than it does, and the others must make up for that.
+    while True:
+        short = full & (held < share)
+        rest = int(held[~short].sum()) + lifted
+        needed = -(-rest // max(int(np.count_nonzero(~short)), 1))
+        if needed <= share:
+            return share
+        share = needed
 
 
 def _thin_out(context: Context, slots: Ints, pods: list[Pod]) -> Proposals:
-    counts = _counts(context, slots)
-    share, name = _share(context, counts, pods[0]), "/".join(family(pods[0].shape)[1:])
+    """The share rises when a move takes the last room on a node."""
+    share = 0
+    while (now := _share(context, _counts(context, slots), pods[0])) > share:
+        if share:
+            stayed = [pod for pod in pods if context.available[context.sim.pods.slot[pod]]]
+            yield Proposal(stayed, "", take=Take.BACK)
+        share = now
+        if not (yield from _down_to(share, context, slots, pods)):
+            break
+
+
+def _down_to(
+    share: int, context: Context, slots: Ints, pods: list[Pod]
+) -> Generator[Proposal, bool, bool]:
+    """Returns whether some pods moved and some node is still over its share."""
+    counts, name = _counts(context, slots), "/".join(family(pods[0].shape)[1:])
+    moved = stuck = False
     if (share - 1) * np.count_nonzero(context.nodes) >= counts.sum():
         context.idle = f"{name} is as even as it can be over the nodes that it fits"
     goal = Goal(
@@ -103,4 +126,7 @@ def _thin_out(context: Context, slots: Ints, pods: list[Pod]) -> Proposals:
             where = context.sim.nodes.names[node]
             why = f"{where} holds {count} replicas of {name}, and its share is {share}"
             if not (yield Proposal(on_node[node], why, goal, Take.ONE)):
+                stuck = True
                 break
+            moved = True
+    return moved and stuck

@@ -1,5 +1,6 @@
 """Packs pods onto fewer nodes."""
 
+from collections.abc import Generator
 from typing import Literal
 
 import numpy as np
@@ -11,10 +12,12 @@ from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.context import Context, belongs_to_kubelet
 from descheduler.plugins.gauge import Gauge
 from descheduler.plugins.load_args import UtilizationArgs
-from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
 from descheduler.plugins.relief import LoadStrategy
 from descheduler.scheduling.arrays import Ints, Mask
 from descheduler.scheduling.profiles import Allocation, Scoring
+
+_MOVES_TRIED_TWICE = 300  # larger plans make do with the first order
 
 
 class HighNodeUtilizationArgs(UtilizationArgs):
@@ -57,12 +60,36 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
         fullness = sum(gauge.percent(resource) for resource in gauge.resources)
         order = [int(node) for node in np.argsort(fullness, kind="stable") if quiet[node]]
         steer = _to_empty(context, gauge, order) if context.steering else None
-        # Pods only ever go to a fuller node, so that none is moved twice.
-        fuller = gauge.known.copy()
+        before = context.evicted.total()
+        emptied, kept = yield from self._pack(context, order, order, steer)
+        moves = context.evicted.total() - before
+        if not (emptied and kept and moves <= _MOVES_TRIED_TWICE):
+            return
+        # There is room for only some nodes, and those with the fewest pods are the cheapest.
+        yield START_OVER
+        cheapest = sorted(order, key=lambda node: len(_tenants(context, node)))
+        others, _ = yield from self._pack(context, order, cheapest, steer)
+        if (-others, context.evicted.total() - before) >= (-emptied, moves):
+            yield START_OVER
+            yield from self._pack(context, order, order, steer)
+
+    def _pack(
+        self, context: Context, by_load: list[int], order: list[int], steer: Mask | None
+    ) -> Generator[Proposal, bool, tuple[int, int]]:
+        """Returns how many nodes it emptied, and how many it could not."""
+        gauge, emptied, kept = self.gauged(context), 0, 0
+        rank = np.full(len(context.sim.nodes), len(by_load))
+        rank[by_load] = range(len(by_load))
         for node in order:
-            fuller[node] = False
-            if pods := _tenants(context, node):
-                yield self._empty(context, gauge, pods, fuller.copy(), steer)
+            if not (pods := _tenants(context, node)):
+                continue
+            # Pods only ever go to a fuller node, so that none is moved twice.
+            fuller = gauge.known & (rank > rank[node])
+            if (yield self._empty(context, gauge, pods, fuller, steer)):
+                emptied, rank[node] = emptied + 1, -1
+            else:
+                kept += 1
+        return emptied, kept
 
     def _empty(
         self, context: Context, gauge: Gauge, pods: list[Pod], fuller: Mask, steer: Mask | None

@@ -14,7 +14,9 @@ class Take(Enum):
     EACH = auto()  # every pod that can go
     ONE = auto()  # the first that can go; any one of them helps
     ALL = auto()  # all of them or none
-    BACK = auto()  # none, and every move of this strategy is taken back
+    BACK = (
+        auto()
+    )  # none: their moves, and all since, are taken back, so that another way can be tried
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Proposal:
         return self.why if isinstance(self.why, str) else self.why(pod)
 
 
-START_OVER = Proposal((), "", take=Take.BACK)
+START_OVER = Proposal((), "", take=Take.BACK)  # takes back every move of this strategy
 
 # Each `yield` answers whether any pod was accepted. By then the simulation shows it moved.
 Proposals = Generator[Proposal, bool, None]

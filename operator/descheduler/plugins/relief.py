@@ -18,6 +18,7 @@ A = TypeVar("A", bound=LoadArgs)
 
 _PLACES = 6  # shares that differ only by rounding are equal
 _TRIES, _NODE_VISITS = 10, 400  # the most that the search for a better order may cost
+_SPARED = 2  # how many sizes of pod a node that stays hot tries to do without
 
 
 class _Try(NamedTuple):
@@ -86,7 +87,7 @@ class Relief(LoadStrategy[A]):
         hot, before, tries = context.sim.nodes.mask(order), context.evicted.total(), list[_Try]()
         while True:
             for node in order:
-                yield from self._relieve(context, node, hot)
+                yield from self._cool(context, node, hot)
             excess, moves = self._excess(context), context.evicted.total() - before
             tries.append(_Try(int(np.count_nonzero(excess)), moves, float(excess.sum()), order))
             order = sorted(order, key=lambda node: not excess[node])
@@ -98,12 +99,34 @@ class Relief(LoadStrategy[A]):
         if best is not tries[-1]:
             yield START_OVER
             for node in best.order:
-                yield from self._relieve(context, node, hot)
+                yield from self._cool(context, node, hot)
 
-    def _relieve(self, context: Context, node: int, hot: Mask) -> Proposals:
+    def _cool(self, context: Context, node: int, hot: Mask) -> Proposals:
+        """The largest pod can use up room in which smaller ones would have taken off more."""
+        everyone = pods = context.candidates(context.sim.residents(node))
+        searching = np.count_nonzero(hot) * _TRIES <= _NODE_VISITS
+        yield from self._relieve(context, node, pods, hot)
+        for _ in range(_SPARED * bool(searching)):
+            left = set(context.candidates(context.sim.residents(node)))
+            moved = [pod for pod in pods if pod not in left]
+            if not (moved and left and self._excess(context)[node]):
+                break
+            largest = max(self._size(context, pod) for pod in moved)
+            pods = [pod for pod in pods if self._size(context, pod) < largest]
+            yield Proposal(everyone, "", take=Take.BACK)
+            yield from self._relieve(context, node, pods, hot)
+        if pods is not everyone and self._excess(context)[node]:
+            yield Proposal(everyone, "", take=Take.BACK)
+            yield from self._relieve(context, node, everyone, hot)
+
+    def _size(self, context: Context, pod: Pod) -> float:
+        shares = self.gauged(context).shares(context.sim.pods.slot[pod], context.home(pod))
+        return float(sum(shares.values()))
+
+    def _relieve(self, context: Context, node: int, pods: list[Pod], hot: Mask) -> Proposals:
         gauge, targets = self.gauged(context), self._targets(context)
         residents, name = context.sim.residents(node), context.sim.nodes.names[node]
-        pods, most = context.candidates(residents), self.most_per_node(gauge)
+        most = self.most_per_node(gauge)
         if not pods:
             return
         slots = np.array([context.sim.pods.slot[pod] for pod in pods])
