@@ -229,6 +229,12 @@ def test_kubectl_options_may_come_before_the_command(run):
     assert "cannot read kubeconfig absent" in run("--kubeconfig", "absent", "plan", POLICY).err
 
 
+def test_a_hand_written_pod_is_critical_by_its_class_alone(run, files):
+    critical = workload("dns", ["n1"], priorityClassName="system-cluster-critical")
+    done = run("plan", *files([retiring(), node("n2"), critical], {TAINTS: {}}), "-o", "json")
+    assert [each["reason"] for each in json.loads(done.out)["refusals"]] == ["Protected"]
+
+
 def test_validate_prints_any_text_in_any_locale(tmp_path, monkeypatch):
     profile = {"name": "café", "pluginConfig": [{"name": TAINTS}]}
     (tmp_path / "p.json").write_text(json.dumps(policy({}, profiles=[profile])))

@@ -24,6 +24,8 @@ from descheduler.cluster.pods import (
 from descheduler.cluster.selectors import NOTHING, NodeTerm, Requirement, Selector, Toleration
 
 _NO_AFFINITY = wire.Affinity()
+# For hand-written manifests, where no API server has turned the class into a priority.
+_CRITICAL = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 
 
 def seconds(time: wire.Time) -> int:
@@ -136,7 +138,7 @@ def spec(given: wire.PodSpec, sizing: Sizing) -> Spec:
         init_containers=tuple(map(_container, given.init_containers)),
         cpu_overhead=sizing.overhead.requests.get("cpu", 0),
         scheduler=given.scheduler_name or "default-scheduler",
-        priority=given.priority,
+        priority=given.priority or _CRITICAL.get(given.priority_class_name, given.priority),
         node_rules=rules,
         preferred_nodes=tuple([(p.weight, _node_term(p.preference)) for p in nodes.preferred]),
         tolerations=_tolerations(given.tolerations),

@@ -210,6 +210,7 @@ class PodSpec(Message):
     scheduler_name: At[str, 19] = ""
     init_containers: At[tuple[Container, ...], 20] = ()
     tolerations: At[tuple[Toleration, ...], 22] = ()
+    priority_class_name: At[str, 24] = ""
     priority: At[int | None, 25] = None
     overhead: At[Quantities, 32] = {}
     topology_spread_constraints: At[tuple[Spread, ...], 33] = ()
