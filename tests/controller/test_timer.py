@@ -156,6 +156,16 @@ async def test_metrics_count_results_and_forget_what_is_deleted(rig):
         assert rig.metric(name) == []
 
 
+async def test_a_profiles_name_stays_text_on_the_metrics_page(rig):
+    rig.start(profiles=[{"name": "red\x1b[31m"}])
+    rig.engine.metrics.requested(
+        move().pod, SimpleNamespace(strategy="", profile="red\x1b[31m"), ""
+    )
+    page = generate_latest(rig.engine.metrics.registry).decode()
+    assert 'profile="red' in page
+    assert "\x1b" not in page
+
+
 async def test_a_dry_policy_adds_to_no_count_of_evictions(rig):
     timer = rig.start(dryRun=True)
     (await rig.runs.get()).observer.requested(move(), Result.SUCCESS)

@@ -20,6 +20,7 @@ from descheduler.controller.state import PolicyState
 from descheduler.execution.report import Eviction, Report
 from descheduler.planning.plan import Step
 from descheduler.plugins.reasons import Reason
+from descheduler.text import printable
 
 _BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 25, 50, 100, 250, 500)
 _LIMITS = {
@@ -127,13 +128,14 @@ class Metrics(Collector):
         yield from (ready, due, success, backoffs, refusals)
 
     def _child(self, family: F, **labels: str) -> F:
+        labels = {label: printable(value) for label, value in labels.items()}
         self._series[family].add(tuple(labels.items()))
         return family.labels(**labels)
 
     def _prune(self, states: list[PolicyState]) -> None:
         """Drops each series that names a policy, profile or node that is gone."""
         policies = (state.revision.policy for state in states)
-        profiles = {each.name for p in policies if p for each in p.settings.profiles}
+        profiles = {printable(each.name) for p in policies if p for each in p.settings.profiles}
         exists: dict[str, Callable[[str], object]] = {
             "policy": {state.name for state in states}.__contains__,
             "profile": profiles.__contains__,
