@@ -2,7 +2,6 @@ import pytest
 
 from descheduler.cluster.objects import ZONE
 from descheduler.sandbox.objects import (
-    NOW,
     anti_affinity,
     bound_volume,
     claim,
@@ -11,7 +10,6 @@ from descheduler.sandbox.objects import (
     pod,
     pod_affinity,
     taint,
-    timestamp,
     workload,
 )
 from tests.planning.helpers import LOW, TAINTS, evicted, landings, nodes, planned, refused, retiring
@@ -164,19 +162,25 @@ def test_two_copies_that_cannot_coexist_are_refused():
     assert refused(leave(alone, second=node("n2"), **REPLACE_FIRST)) == {"web-0": "NoNodeFits"}
 
 
+def scaled_up(old, new, risk):
+    """Busy nodes, and idle ones that joined later and so sit together in the scheduler's scan."""
+    names = [f"n{i:03}" for i in range(old + new)]
+    cluster = [map(node, names), [pod(name, name, "3600m") for name in names[:old]]]
+    cluster += workload("web", ["n001"])
+    return planned(cluster, {"LowNodeUtilization": LOW}, disruption={"samplingRiskPercent": risk})
+
+
 @pytest.mark.parametrize(
-    ("new", "age", "moves"),
-    [(40, 3600, 1), (20, 3600, 0), (20, 1e7, 1), (4, 1e7, 0)],
-    ids=["many new", "fewer new", "as few, but older than the scheduler", "too few"],
+    ("old", "new", "risk", "moves"),
+    [(99, 5, 0, 1), (110, 40, 0, 0), (110, 40, 7, 0), (110, 40, 8, 1), (140, 10, 8, 0)],
 )
-def test_nodes_that_joined_together_draw_pods_if_few_scans_miss_them(new, age, moves):
-    old = [node(f"old{i:03}", zone="abc"[i % 3]) for i in range(150 - new)]
-    fresh = [node(f"new{i:03}", zone="c") for i in range(new)]
-    for each, created in [*((n, NOW - 1.01e7) for n in old), *((n, NOW - age) for n in fresh)]:
-        each["metadata"]["creationTimestamp"] = timestamp(created)
-    busy = [pod(name := each["metadata"]["name"], name, "3600m") for each in old]
-    result = planned([old, fresh, busy, workload("web", ["old001"])], {"LowNodeUtilization": LOW})
-    assert len(result.moves) == moves
+def test_a_sample_that_may_miss_the_new_nodes_is_risked_only_if_allowed(old, new, risk, moves):
+    assert len(scaled_up(old, new, risk).moves) == moves
+
+
+def test_a_refusal_for_sampling_names_the_risk_that_would_lift_it():
+    (refusal,) = (r for r in scaled_up(110, 40, 0).refusals if r.pod.name == "web-0")
+    assert refusal.objection.remedy.endswith("samplingRiskPercent: 8")
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,6 @@ from descheduler.scheduling.scheduler import Choice, Scheduler
 _REPLACE_AT_ONCE = ("ReplicaSet", "ReplicationController")
 _REPLACE_WHEN_GONE = ("StatefulSet", "DaemonSet")
 _ONE_NODE_MODES = {"ReadWriteOnce", "ReadWriteOncePod"}
-# Where the scheduler samples, hardly any landing is certain, and to demand one would leave new
-# nodes idle for good. These are the chances that a move may run: of any useless node, of its own.
-_MAY_MISS, _MAY_RETURN = 0.15, 0.01
 
 
 @dataclass(frozen=True)
@@ -216,14 +213,15 @@ class Landings:
         profile = self._profile(pod, terms.presumed) or SchedulerProfile()
         choice = self._scheduler.choose(pod, demand, feasible, profile)
         wrong = choice.winners & ~acceptable
-        if terms.goal and wrong.any() and not self._unlikely(choice, wrong, home):
+        if terms.goal and wrong.any() and not self._worth_the_risk(choice, wrong):
             return misses.in_vain(self._sim.nodes, home, choice, wrong, terms)
         return Landing(choice.best, demand, choice.winners, acceptable)
 
-    def _unlikely(self, choice: Choice, wrong: Mask, home: int) -> bool:
-        if choice.chance is None or wrong[choice.best] or choice.chance(wrong) > _MAY_MISS:
+    def _worth_the_risk(self, choice: Choice, wrong: Mask) -> bool:
+        """Only the scheduler's sampling is ever gambled on, and only where the policy says so."""
+        if not (self._settings.sampling_risk and choice.chance) or wrong[choice.best]:
             return False
-        return not wrong[home] or choice.chance(self._sim.nodes.mask([home])) <= _MAY_RETURN
+        return choice.chance(wrong) <= self._settings.sampling_risk
 
 
 def tie(snapshot: Snapshot, pod: Pod) -> str:

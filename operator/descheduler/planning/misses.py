@@ -1,5 +1,6 @@
 """Puts into words why a landing will not do."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,7 +14,10 @@ from descheduler.scheduling.scheduler import Choice
 
 OWN_NODE_REMEDY = "leave nodeFit out, so that its own node will do"
 _SCORING_REMEDY = "if your scheduler scores nodes differently, say so under spec.scheduler"
-_SAMPLING_REMEDY = "raise percentageOfNodesToScore, in the scheduler and under spec.scheduler"
+_SAMPLING_REMEDY = (
+    "raise percentageOfNodesToScore, in the scheduler and under spec.scheduler, "
+    "or accept the chance with disruption.samplingRiskPercent: {}"
+)
 
 
 def tally(fit: Fit, unwanted: Iterable[tuple[int, str]] = ()) -> str:
@@ -28,7 +32,8 @@ def tally(fit: Fit, unwanted: Iterable[tuple[int, str]] = ()) -> str:
 def no_room(fit: Fit, home: int, terms: Terms) -> Objection:
     feasible = fit.feasible()
     own = int(feasible[home])
-    unwanted = [(int(np.count_nonzero(feasible)) - own, "not a destination"), (own, "its own node")]
+    barred = int(np.count_nonzero(feasible)) - own
+    unwanted = [(barred, "not ready or outside the evictor's nodeSelector"), (own, "its own node")]
     failed = [check for (check, _), _ in fit.failures().most_common() if check in terms.checks]
     remedy = "add a node that it fits"
     if own and terms.elsewhere and not terms.goal:
@@ -43,7 +48,8 @@ def in_vain(nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Ter
     verb = "would" if np.count_nonzero(choice.winners) == 1 else "may"
     sampling, remedy = "", _SCORING_REMEDY
     if choice.chance and not wrong[choice.best]:
-        sampling, remedy = " (it scores only some nodes of a cluster this large)", _SAMPLING_REMEDY
+        sampling = " (it scores only some nodes of a cluster this large)"
+        remedy = _SAMPLING_REMEDY.format(max(1, math.ceil(100 * choice.chance(wrong))))
     if wrong[home]:
         detail = f"the scheduler {verb} put its replacement back on {nodes.names[home]}{sampling}"
         return Objection(Reason.WOULD_RETURN, detail, remedy)

@@ -37,6 +37,7 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
     schedulers: Mapping[str, SchedulerProfile] = field(default_factory=dict)  # by schedulerName
     max_unavailable: int | str = "10%"  # of a workload at a time; never less than one pod
+    sampling_risk: float = 0  # the share of the scheduler's scans in which a move may be in vain
     grace_seconds: int | None = None
     steering: bool = False
     replace_first: bool = False

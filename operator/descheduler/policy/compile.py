@@ -69,6 +69,7 @@ def compile_policy(spec: Mapping[str, Any]) -> Policy:
         ),
         schedulers={each.name: each.profile() for each in parsed.scheduler.described},
         max_unavailable=parsed.disruption.max_unavailable,
+        sampling_risk=parsed.disruption.sampling_risk_percent / 100,
         grace_seconds=parsed.grace_period_seconds,
         steering=parsed.steering,
         replace_first=parsed.disruption.replace_first,

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, ValidationInfo, field_validator
 
 from descheduler.cluster.usage import Source
-from descheduler.plugins.args import Count, Mistake, Model, SelectorText, parsed_by
+from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorText, parsed_by
 from descheduler.plugins.default_evictor import DefaultEvictorArgs
 from descheduler.policy.metrics import MetricsCollector, MetricsProvider
 from descheduler.policy.presets import Preset
@@ -38,6 +38,11 @@ class Disruption(Model):
         "10%",
         description="How many of a workload's replicas may be down at a time, those already "
         "unready included: a count or a percentage, and never less than one pod.",
+    )
+    sampling_risk_percent: Percent = Field(
+        0,
+        description="From 100 nodes on, the scheduler scores only some of them. A move is still "
+        "made if the chance that it misses every useful node is at most this.",
     )
     replace_first: bool = Field(
         False,

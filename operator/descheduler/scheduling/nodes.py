@@ -155,17 +155,6 @@ class NodeTable:
         orders = dict.fromkeys(self._interleave(order) for order in (range(len(self)), by_age))
         return [np.array(order) for order in orders]
 
-    @memo
-    def scan_odds(self, now: float) -> list[float]:
-        """How likely each of `scan_orders` is. The first needs a start after the last node joined,
-        and the scheduler may have started at any time in the life of the cluster.
-        """
-        if len(self.scan_orders) == 1:
-            return [1]
-        joined = [node.created for node in self.records]
-        by_name = max(now - max(joined), 0) / max(now - min(joined), 1)
-        return [by_name, 1 - by_name]
-
     def _interleave(self, order: Iterable[int]) -> tuple[int, ...]:
         zones = defaultdict(list)
         for i in order:

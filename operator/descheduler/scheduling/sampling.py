@@ -20,7 +20,9 @@ def lowest_winning_score(scores: Ints, feasible: Mask, orders: list[Ints], sampl
     """The best score in the worst stretch. A scan can start anywhere, and wraps around."""
     width = int(sample * _WHOLE)
     narrow = scores.astype(np.int16)
-    return min(int(_bests(narrow[order[feasible[order]]], width).min()) for order in orders)
+    worst = min(int(_bests(narrow[order[feasible[order]]], width).min()) for order in orders)
+    # However ragged, a sample can do no worse than the lowest scores of all.
+    return max(worst, int(np.partition(narrow[feasible], sample - 1)[sample - 1]))
 
 
 def share_of_scans(scores: Ints, feasible: Mask, order: Ints, sample: int, nodes: Mask) -> float:

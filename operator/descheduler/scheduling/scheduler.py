@@ -52,9 +52,8 @@ class Scheduler:
         return Choice(best, totals >= lowest, partial(self._chance, totals, feasible, sample))
 
     def _chance(self, totals: Ints, feasible: Mask, sample: int, nodes: Mask) -> float:
-        table = self.sim.nodes
-        scans = zip(table.scan_odds(self.sim.snapshot.time), table.scan_orders, strict=True)
-        return sum(p * share_of_scans(totals, feasible, order, sample, nodes) for p, order in scans)
+        orders = self.sim.nodes.scan_orders
+        return max(share_of_scans(totals, feasible, order, sample, nodes) for order in orders)
 
     def scores(
         self, pod: Pod, demand: Demand, nodes: Ints, profile: SchedulerProfile
