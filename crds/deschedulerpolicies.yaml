@@ -135,6 +135,12 @@ spec:
                         "10%".'
                       nullable: true
                       x-kubernetes-int-or-string: true
+                    samplingRiskPercent:
+                      description: 'From 100 nodes on, the scheduler scores only some of them. A move
+                        is still made if the chance that it misses every useful node is at most this.
+                        Default: 0.'
+                      nullable: true
+                      type: number
                     replaceFirst:
                       description: 'Move the only replica of a Deployment by starting its replacement
                         first. The installer must allow it. Default: false.'

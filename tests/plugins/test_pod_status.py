@@ -165,3 +165,17 @@ def test_a_dead_pod_needs_no_other_node():
     assert [(move.intent, move.why) for move in result.moves] == [
         ("cleanup", "it is Failed, and it is 1d old")
     ]
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        ({"maxLifetimeSeconds": 9000 * DAY}, "no matching pod is older than 9000d; the oldest is"),
+        ({"maxRestarts": 5}, "no pod has restarted over 5 times; the most is 3"),
+        ({"podStatuses": ["Failed"]}, "no pod meets every criterion"),
+        ({"maxRestarts": 2, "namespaces": {"include": ["shop"]}}, "within its scope, no pod meets"),
+    ],
+)
+def test_it_says_how_far_the_nearest_pod_is_from_being_selected(args, said):
+    cluster = [nodes(2), app("Running", waits("CrashLoopBackOff", restarts=3))]
+    assert planned(cluster, {"PodStatusPhase": args}).summary.startswith(said)

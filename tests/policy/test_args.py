@@ -58,6 +58,11 @@ def args_of(plugin, args):
         ),
         ("RemovePodsViolatingNodeAffinity", {"nodeAffinityType": []}, "at least 1"),
         ("RemoveDuplicates", {"labelSelector": {}}, "unknown key"),
+        ("RemoveDuplicates", {"excludeOwnerKinds": ["Statefulset"]}, "did you mean StatefulSet?"),
+        ("RemoveDuplicates", {"excludeOwnerKinds": ["CronJobs"]}, "did you mean CronJob?"),
+        ("RemoveFailedPods", {"excludeOwnerKinds": ["job"]}, "did you mean Job?"),
+        ("RemoveFailedPods", {"excludeOwnerKinds": ["sts"]}, "as in a manifest"),
+        ("PodLifeTime", {"ownerKinds": {"exclude": ["DeamonSet"]}}, "did you mean DaemonSet?"),
         (EVICTOR, {"priorityThreshold": {"value": 0, "name": "high"}}, "both set"),
         (EVICTOR, {"priorityThreshold": {"value": 2000000001}}, "less than or equal"),
         (EVICTOR, {"nodeSelector": "a in b"}, "write it like"),
@@ -79,6 +84,19 @@ def test_bad_arguments_are_refused(plugin, args, said):
     with pytest.raises(InvalidPolicy) as caught:
         compile_policy(running(plugin, args))
     assert said in str(caught.value)
+
+
+@pytest.mark.parametrize("kind", ["Job", "TFJob", "VMDeployment", "DeploymentConfig", "CloneSet"])
+def test_custom_owner_kinds_are_not_taken_for_slips(kind):
+    policy = compile_policy(running("RemoveDuplicates", {"excludeOwnerKinds": [kind]}))
+    assert policy.settings.profiles[0].strategies[0].args.exclude_owner_kinds == [kind]
+
+
+def test_a_status_that_looks_misspelt_gets_a_notice():
+    statuses = {"podStatuses": ["Runing", "Init:Error", "Failed", "OutOfcpu"]}
+    assert compile_policy(running("PodStatusPhase", statuses)).notices == [
+        "profile main: PodStatusPhase waits for the unusual status 'Runing'; did you mean Running?"
+    ]
 
 
 @pytest.mark.parametrize(

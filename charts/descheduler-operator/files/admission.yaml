@@ -45,8 +45,8 @@ spec:
         == map ? dyn(object)[''spec''][''triggers''].map(k, !(k in [''nodeChange'', ''debounce'']), ''
         spec.triggers.'' + k).join('''') : '''') : '''') + (''disruption'' in dyn(object)[''spec''] ?
         (type(dyn(object)[''spec''][''disruption'']) == map ? dyn(object)[''spec''][''disruption''].map(k,
-        !(k in [''maxUnavailable'', ''replaceFirst'']), '' spec.disruption.'' + k).join('''') : '''')
-        : '''') + (''scheduler'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''scheduler''])
+        !(k in [''maxUnavailable'', ''samplingRiskPercent'', ''replaceFirst'']), '' spec.disruption.''
+        + k).join('''') : '''') : '''') + (''scheduler'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''scheduler''])
         == map ? dyn(object)[''spec''][''scheduler''].map(k, !(k in [''schedulerName'', ''scoring'', ''resources'',
         ''shape'', ''targetLoadPacking'', ''loadVariationRiskBalancing'', ''percentageOfNodesToScore'',
         ''others'']), '' spec.scheduler.'' + k).join('''') + (''resources'' in dyn(object)[''spec''][''scheduler'']

@@ -16,7 +16,7 @@ from descheduler.planning.loads import Loads, percentages
 from descheduler.planning.plan import Intent, Measurements, Move, Plan, Progress, Step, StepReport
 from descheduler.planning.settings import Profile, Settings
 from descheduler.planning.step import Draft, StepPlanner, evictor_args
-from descheduler.planning.summary import summarize
+from descheduler.planning.summary import summarize, why_idle
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.reasons import Objection, Reason
@@ -197,10 +197,7 @@ class Planner:
             step.run()
         except Exception as raised:
             error = repr(raised)
-        idle = "" if step.selected or error else step.context.idle or "it selects no pod"
-        if idle and not step.context.nodes.any():
-            idle = "no ready node matches the policy's nodeSelector"
-            idle = idle if self._draft.settings.nodes.requirements else "no node is ready"
+        idle = "" if step.selected or error else why_idle(step.context)
         notices = tuple(step.context.notices)
         return StepReport(step.step, idle, notices, error, perf_counter() - started)
 

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from descheduler.planning.plan import Move, Refusal, StepReport
+from descheduler.plugins.context import Context
 from descheduler.plugins.reasons import Reason
 from descheduler.text import plural
 
 # These are as the policy wants them, so any other refusal is the likelier surprise.
 _EXPECTED = (Reason.PROTECTED, Reason.OUT_OF_SCOPE, Reason.GROUP_INCOMPLETE)
+_SCOPES = {"namespaces", "label_selector", "owner_kinds", "exclude_owner_kinds"}
 
 
 def summarize(
@@ -25,6 +27,16 @@ def summarize(
         idle = [report for report in steps if report.idle]
         parts += [f"{r.step.strategy}: {r.idle}" if len(steps) > 1 else r.idle for r in idle]
     return ". ".join(parts) or "the policy enables no strategy"
+
+
+def why_idle(context: Context) -> str:
+    """A strategy speaks only of the pods and nodes that it was given to look at."""
+    if not context.nodes.any():
+        selected = "no ready node matches the policy's nodeSelector"
+        return "no node is ready" if context.every_node else selected
+    narrowed = not context.every_node or _SCOPES & context.strategy.args.model_fields_set
+    idle = context.idle or "it selects no pod"
+    return f"within its scope, {idle}" if narrowed else idle
 
 
 def _staying(refusals: Sequence[Refusal]) -> str:

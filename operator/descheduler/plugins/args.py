@@ -152,6 +152,24 @@ NamespaceName = Annotated[
     ),
 ]
 
+_BUILT_IN_KINDS = (
+    "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob",
+    "ReplicationController", "Node",
+)  # fmt: skip
+
+
+def _kind(value: str) -> str:
+    """An excluded "statefulsets" would protect nothing. A custom VMDeployment is no slip."""
+    plural = value.endswith("s") and value[:-1] in _BUILT_IN_KINDS
+    meant = not plural and any(kind in value for kind in _BUILT_IN_KINDS)
+    fix = "" if meant else suggest(value, _BUILT_IN_KINDS, cutoff=0.85)
+    if fix or not re.fullmatch("[A-Z][A-Za-z0-9-]*", value):
+        raise Mistake(f"{value!r} is not a kind", fix or "write it as in a manifest: StatefulSet")
+    return value
+
+
+OwnerKind = Annotated[Name, AfterValidator(_kind)]
+
 
 class Namespaces(Model):
     include: list[NamespaceName] = Field([], description="Only pods in these namespaces.")
@@ -171,8 +189,10 @@ class Namespaces(Model):
 
 
 class OwnerKinds(Model):
-    include: list[Name] = Field([], description="Only pods with an owner of one of these kinds.")
-    exclude: list[Name] = Field([], description="No pods with an owner of one of these kinds.")
+    include: list[OwnerKind] = Field(
+        [], description="Only pods with an owner of one of these kinds."
+    )
+    exclude: list[OwnerKind] = Field([], description="No pods with an owner of one of these kinds.")
 
     @model_validator(mode="after")
     def _one_list(self) -> Self:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from descheduler.cluster.pods import Pod, Shape
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.plugins.args import Name, NamespacedArgs
+from descheduler.plugins.args import NamespacedArgs, OwnerKind
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy, owner_kinds
 from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
@@ -18,7 +18,7 @@ from descheduler.scheduling.profiles import Check
 
 
 class RemoveDuplicatesArgs(NamespacedArgs):
-    exclude_owner_kinds: list[Name] = Field(
+    exclude_owner_kinds: list[OwnerKind] = Field(
         [], description="No pods with an owner, or top owner, of one of these kinds."
     )
 

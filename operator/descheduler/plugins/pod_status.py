@@ -1,18 +1,19 @@
 """One strategy for age, status and restarts."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from operator import attrgetter
+from typing import Annotated, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from descheduler.cluster.pods import ContainerState, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.plugins.args import Count, Mistake, Model, Name, OwnerKinds, ScopedArgs
+from descheduler.plugins.args import Count, Mistake, Model, Name, OwnerKinds, ScopedArgs, suggest
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy, owner_kinds
 from descheduler.plugins.proposal import Proposal, Proposals
-from descheduler.plugins.states import printed_status, seconds_in_state
+from descheduler.plugins.states import KnownStatus, printed_status, seconds_in_state
 from descheduler.scheduling.arrays import Mask
 from descheduler.text import plural, span
 
@@ -108,17 +109,23 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
         kinds = owner_kinds(snapshot, shape)
         return self.args.owner_kinds.admits(kinds) and super().covers(snapshot, shape)
 
+    def notices(self) -> list[str]:
+        known, args = get_args(KnownStatus), self.args
+        return [
+            f"{self.name} waits for the unusual status {status!r}; {fix}"
+            for status in (*args.pod_statuses, *args.container_statuses, *args.states)
+            if status.removeprefix("Init:") not in known and (fix := suggest(status, known, 0.85))
+        ]
+
     def propose(self, context: Context) -> Proposals:
-        context.idle = "no pod meets every criterion"
         table, now = context.sim.pods, context.snapshot.time
         matches = {state: self._matches(state) for state in table.states}
-        found = table.by_state(match is not None for match in matches.values())
-        found &= context.available & self._places(context)[table.home]
-        pods = [
-            pod
-            for pod in table.at(np.flatnonzero(found))
-            if self._is_due(pod, now) and context.covers(pod.shape)
-        ]
+        seen = context.available & self._places(context)[table.home]
+        found = seen & table.by_state(match is not None for match in matches.values())
+        matching = table.at(np.flatnonzero(found))
+        pods = [pod for pod in matching if self._is_due(pod, now) and context.covers(pod.shape)]
+        if not pods:
+            context.idle = self._why_idle(context, matching)
         pods.sort(key=lambda pod: (pod.created, pod.key))
         if self.args.max_restarts is not None:
             pods.sort(key=lambda pod: -self._restarts(pod.state))
@@ -129,6 +136,20 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
             return ", and ".join([*dict.fromkeys(facts), *age])
 
         yield Proposal(pods, why, ranked=True)
+
+    def _why_idle(self, context: Context, matching: list[Pod]) -> str:
+        """`matching` are the pods that meet every criterion that needs no clock."""
+        limit, now = self.args.max_lifetime_seconds, context.snapshot.time
+        by_age = sorted(matching, key=attrgetter("created")) if limit is not None else []
+        oldest = next((pod for pod in by_age if pod.created and context.covers(pod.shape)), None)
+        if oldest and limit is not None and int(now - oldest.created) <= limit:
+            age = span(now - oldest.created)
+            return f"no matching pod is older than {span(limit)}; the oldest is {age} old"
+        if (allowed := self.args.max_restarts) is not None:
+            live = (state for state in context.sim.pods.states if not state.finished)
+            if (most := max(map(self._restarts, live), default=0)) <= allowed:
+                return f"no pod has restarted over {plural(allowed, 'time')}; the most is {most}"
+        return "no pod meets every criterion"
 
     def _places(self, context: Context) -> Mask:
         """The nodes to look at, and in one more cell whether to look at pods that have none."""

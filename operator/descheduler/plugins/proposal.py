@@ -14,9 +14,7 @@ class Take(Enum):
     EACH = auto()  # every pod that can go
     ONE = auto()  # the first that can go; any one of them helps
     ALL = auto()  # all of them or none
-    BACK = (
-        auto()
-    )  # none: their moves, and all since, are taken back, so that another way can be tried
+    BACK = auto()  # none: their moves, and all since, are taken back, to try another way
 
 
 @dataclass(frozen=True)

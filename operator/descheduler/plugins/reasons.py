@@ -21,7 +21,6 @@ class Reason(StrEnum):
     NODE_LIMIT = "NodeLimit"
     NAMESPACE_LIMIT = "NamespaceLimit"
     TOO_NEW = "CreatedDuringRun"
-    IN_PROGRESS = "EvictionInProgress"
     PLUGIN_FAILED = "PluginFailed"
     EVICTION_FAILED = "EvictionFailed"
 

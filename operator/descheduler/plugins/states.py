@@ -1,6 +1,17 @@
 """Reads a pod's status as people do."""
 
+from typing import Literal
+
 from descheduler.cluster.pods import ContainerState, Pod, State
+
+KnownStatus = Literal[
+    "Running", "Pending", "Succeeded", "Failed", "Unknown",
+    "NodeAffinity", "NodeLost", "Shutdown", "UnexpectedAdmissionError",
+    "PodInitializing", "ContainerCreating", "ImagePullBackOff", "CrashLoopBackOff",
+    "CreateContainerConfigError", "ErrImagePull", "CreateContainerError", "InvalidImageName",
+    "OOMKilled", "Error", "Completed", "DeadlineExceeded", "Evicted", "ContainerCannotRun",
+    "StartError",
+]  # fmt: skip
 
 # A crash loop can make a pod Ready for a moment at each try, which resets every timestamp.
 # The kubelet's doubling waits add up to this long by that many restarts.

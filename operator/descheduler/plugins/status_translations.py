@@ -8,23 +8,15 @@ from pydantic import Field, model_validator
 
 from descheduler.cluster.pods import Shape
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.plugins.args import Count, Mistake, Name, ScopedArgs
+from descheduler.plugins.args import Count, Mistake, Name, OwnerKind, ScopedArgs
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.pod_status import ExitCode, PodStatusPhase, PodStatusPhaseArgs, StatusArgs
 from descheduler.plugins.proposal import Proposals
+from descheduler.plugins.states import KnownStatus
 
 # An old pod should not go on its first moment in a bad state.
 _SETTLING_SECONDS = 300
-
-State = Literal[
-    "Running", "Pending", "Succeeded", "Failed", "Unknown",
-    "NodeAffinity", "NodeLost", "Shutdown", "UnexpectedAdmissionError",
-    "PodInitializing", "ContainerCreating", "ImagePullBackOff", "CrashLoopBackOff",
-    "CreateContainerConfigError", "ErrImagePull", "CreateContainerError", "InvalidImageName",
-    "OOMKilled", "Error", "Completed", "DeadlineExceeded", "Evicted", "ContainerCannotRun",
-    "StartError",
-]  # fmt: skip
 
 
 class OldArgs(ScopedArgs):
@@ -39,7 +31,7 @@ class OldArgs(ScopedArgs):
 
 class PodLifeTimeArgs(OldArgs, StatusArgs):
     max_pod_life_time_seconds: Count | None = Field(None, description="The pod is older than this.")
-    states: list[State] = Field(
+    states: list[KnownStatus] = Field(
         [], description="One of these is the pod's phase, its reason or a container's reason."
     )
 
@@ -66,7 +58,7 @@ class RemoveFailedPodsArgs(OldArgs):
         [], description="A container is terminated with one of these codes."
     )
     including_init_containers: bool = Field(False, description="Look at init containers too.")
-    exclude_owner_kinds: list[Name] = Field(
+    exclude_owner_kinds: list[OwnerKind] = Field(
         [], description="No pods with an owner, or top owner, of one of these kinds."
     )
 
