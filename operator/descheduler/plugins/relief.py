@@ -17,7 +17,7 @@ from descheduler.scheduling.arrays import Floats, Ints, Mask
 A = TypeVar("A", bound=LoadArgs)
 
 _PLACES = 6  # shares that differ only by rounding are equal
-_TRIES, _NODE_VISITS = 10, 400  # the most that the search for a better order may cost
+_TRIES, _NODE_VISITS, _MOVES = 10, 400, 1000  # the most that the search for a better order may cost
 _SPARED = 2  # how many sizes of pod a node that stays hot tries to do without
 
 
@@ -91,8 +91,8 @@ class Relief(LoadStrategy[A]):
             excess, moves = self._excess(context), context.evicted.total() - before
             tries.append(_Try(int(np.count_nonzero(excess)), moves, float(excess.sum()), order))
             order = sorted(order, key=lambda node: not excess[node])
-            spent = len(tries) >= min(_TRIES, _NODE_VISITS // len(order))
-            if spent or not moves or any(order == earlier.order for earlier in tries):
+            affordable = moves and min(_TRIES, _NODE_VISITS // len(order), _MOVES // moves)
+            if len(tries) >= affordable or any(order == earlier.order for earlier in tries):
                 break
             yield START_OVER
         best = min(each for each in tries if each.excess <= tries[0].excess)
