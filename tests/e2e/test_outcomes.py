@@ -19,7 +19,8 @@ def impatient(monkeypatch):
 
 
 async def test_a_presumption_is_tried_on_one_pod_and_dropped_when_it_bounces(cluster, record):
-    quiet = [m for name in "ab" for m in workload(name, [name], "200m", "200Mi")]
+    # Were they equally quiet, the first pod could land on the other by a tie, and not bounce.
+    quiet = [*workload("a", ["a"], "200m", "800Mi"), *workload("b", ["b"], "1", "4Gi")]
     cluster.load([*map(node, "abc"), *quiet, *workload("big", ["c"], "4", "16Gi")])
     run = run_of({"HighNodeUtilization": {"thresholds": {"cpu": 20}}})
 

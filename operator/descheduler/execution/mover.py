@@ -93,7 +93,7 @@ class Mover:
         if move.presumed:  # it goes alone until a landing has borne the presumption out
             probing = [f for f in self._course.flights if f.move.step == move.step]
             if probing and not any(
-                f.eviction.landed and f.move.presumed and f.move.step == move.step
+                f.move.presumed and f.move.step == move.step and f.eviction.landed in f.move.winners
                 for f in self._course.launched
             ):
                 return True
