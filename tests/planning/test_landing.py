@@ -126,16 +126,17 @@ def test_a_tie_with_a_bad_node_is_refused():
     assert set(refused(planned(cluster, {"LowNodeUtilization": LOW})).values()) == {"NoGain"}
 
 
+def relieved(count, is_busy, **fields):
+    """One pod to move off a busy node, on a cluster so large that the scheduler samples."""
+    names = [f"n{i:03}" for i in range(count)]
+    busy = [pod(name, name, "3600m") for i, name in enumerate(names) if is_busy(i)]
+    cluster = [map(node, names), busy, workload("web", ["n001"])]
+    return planned(cluster, {"LowNodeUtilization": LOW}, **fields)
+
+
 @pytest.mark.parametrize(("every", "moves"), [(10, 1), (1000, 0)])
 def test_a_few_idle_nodes_may_be_missed_by_the_schedulers_sample(every, moves):
-    names = [f"n{i:03}" for i in range(300)]
-    busy = [name for i, name in enumerate(names) if i % every]
-    cluster = [
-        map(node, names),
-        [pod(name, name, "3600m") for name in busy],
-        workload("web", ["n001"]),
-    ]
-    result = planned(cluster, {"LowNodeUtilization": LOW})
+    result = relieved(300, lambda i: i % every)
     assert len(result.moves) == moves
     assert ("only some nodes" in result.summary) == (not moves)
 
@@ -164,10 +165,7 @@ def test_two_copies_that_cannot_coexist_are_refused():
 
 def scaled_up(old, new, risk):
     """Busy nodes, and idle ones that joined later and so sit together in the scheduler's scan."""
-    names = [f"n{i:03}" for i in range(old + new)]
-    cluster = [map(node, names), [pod(name, name, "3600m") for name in names[:old]]]
-    cluster += workload("web", ["n001"])
-    return planned(cluster, {"LowNodeUtilization": LOW}, disruption={"samplingRiskPercent": risk})
+    return relieved(old + new, lambda i: i < old, disruption={"samplingRiskPercent": risk})
 
 
 @pytest.mark.parametrize(

@@ -88,8 +88,7 @@ def test_bad_arguments_are_refused(plugin, args, said):
 
 @pytest.mark.parametrize("kind", ["Job", "TFJob", "VMDeployment", "DeploymentConfig", "CloneSet"])
 def test_custom_owner_kinds_are_not_taken_for_slips(kind):
-    policy = compile_policy(running("RemoveDuplicates", {"excludeOwnerKinds": [kind]}))
-    assert policy.settings.profiles[0].strategies[0].args.exclude_owner_kinds == [kind]
+    assert args_of("RemoveDuplicates", {"excludeOwnerKinds": [kind]}).exclude_owner_kinds == [kind]
 
 
 def test_a_status_that_looks_misspelt_gets_a_notice():

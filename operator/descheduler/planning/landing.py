@@ -22,7 +22,7 @@ from descheduler.scheduling.profiles import (
     SchedulerProfile,
     Scoring,
 )
-from descheduler.scheduling.scheduler import Choice, Scheduler
+from descheduler.scheduling.scheduler import Scheduler
 
 _REPLACE_AT_ONCE = ("ReplicaSet", "ReplicationController")
 _REPLACE_WHEN_GONE = ("StatefulSet", "DaemonSet")
@@ -213,15 +213,12 @@ class Landings:
         profile = self._profile(pod, terms.presumed) or SchedulerProfile()
         choice = self._scheduler.choose(pod, demand, feasible, profile)
         wrong = choice.winners & ~acceptable
-        if terms.goal and wrong.any() and not self._worth_the_risk(choice, wrong):
-            return misses.in_vain(self._sim.nodes, home, choice, wrong, terms)
+        if terms.goal and wrong.any():
+            # Only the scheduler's sampling is ever gambled on, and only where the policy says so.
+            risk, allowed = choice.sampling_risk(wrong), self._settings.sampling_risk
+            if risk is None or not allowed or risk > allowed:
+                return misses.in_vain(self._sim.nodes, home, choice, wrong, terms, risk)
         return Landing(choice.best, demand, choice.winners, acceptable)
-
-    def _worth_the_risk(self, choice: Choice, wrong: Mask) -> bool:
-        """Only the scheduler's sampling is ever gambled on, and only where the policy says so."""
-        if not (self._settings.sampling_risk and choice.chance) or wrong[choice.best]:
-            return False
-        return choice.chance(wrong) <= self._settings.sampling_risk
 
 
 def tie(snapshot: Snapshot, pod: Pod) -> str:

@@ -43,13 +43,15 @@ def no_room(fit: Fit, home: int, terms: Terms) -> Objection:
     return Objection(Reason.NO_ROOM, tally(fit, unwanted), remedy)
 
 
-def in_vain(nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Terms) -> Objection:
-    """`wrong` has the plausible winners that do not serve the goal."""
+def in_vain(
+    nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Terms, risk: float | None
+) -> Objection:
+    """`wrong` has the plausible winners that do not serve the goal; `risk` is from sampling."""
     verb = "would" if np.count_nonzero(choice.winners) == 1 else "may"
     sampling, remedy = "", _SCORING_REMEDY
-    if choice.chance and not wrong[choice.best]:
+    if risk is not None:
         sampling = " (it scores only some nodes of a cluster this large)"
-        remedy = _SAMPLING_REMEDY.format(max(1, math.ceil(100 * choice.chance(wrong))))
+        remedy = _SAMPLING_REMEDY.format(max(1, math.ceil(100 * risk)))
     if wrong[home]:
         detail = f"the scheduler {verb} put its replacement back on {nodes.names[home]}{sampling}"
         return Objection(Reason.WOULD_RETURN, detail, remedy)

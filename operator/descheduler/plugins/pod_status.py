@@ -120,8 +120,8 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
     def propose(self, context: Context) -> Proposals:
         table, now = context.sim.pods, context.snapshot.time
         matches = {state: self._matches(state) for state in table.states}
-        seen = context.available & self._places(context)[table.home]
-        found = seen & table.by_state(match is not None for match in matches.values())
+        found = table.by_state(match is not None for match in matches.values())
+        found &= context.available & self._places(context)[table.home]
         matching = table.at(np.flatnonzero(found))
         pods = [pod for pod in matching if self._is_due(pod, now) and context.covers(pod.shape)]
         if not pods:
@@ -139,12 +139,13 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
 
     def _why_idle(self, context: Context, matching: list[Pod]) -> str:
         """`matching` are the pods that meet every criterion that needs no clock."""
-        limit, now = self.args.max_lifetime_seconds, context.snapshot.time
-        by_age = sorted(matching, key=attrgetter("created")) if limit is not None else []
-        oldest = next((pod for pod in by_age if pod.created and context.covers(pod.shape)), None)
-        if oldest and limit is not None and int(now - oldest.created) <= limit:
-            age = span(now - oldest.created)
-            return f"no matching pod is older than {span(limit)}; the oldest is {age} old"
+        if (limit := self.args.max_lifetime_seconds) is not None:
+            # Sorted first, so that the scope need not be asked about every pod.
+            by_age, now = sorted(matching, key=attrgetter("created")), context.snapshot.time
+            oldest = next((p for p in by_age if p.created and context.covers(p.shape)), None)
+            if oldest and not _older_than(limit, oldest, now):
+                age = span(now - oldest.created)
+                return f"no matching pod is older than {span(limit)}; the oldest is {age} old"
         if (allowed := self.args.max_restarts) is not None:
             live = (state for state in context.sim.pods.states if not state.finished)
             if (most := max(map(self._restarts, live), default=0)) <= allowed:
@@ -196,7 +197,7 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
 
     def _is_due(self, pod: Pod, now: float) -> bool:
         args, oldest = self.args, self.args.max_lifetime_seconds
-        if oldest is not None and not (pod.created and int(now - pod.created) > oldest):
+        if oldest is not None and not _older_than(oldest, pod, now):
             return False
         window = args.restarted_within_seconds if args.max_restarts is not None else 0
         if window and pod.last_exit and now - pod.last_exit > window:
@@ -204,6 +205,10 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
         if args.min_state_seconds and seconds_in_state(pod, now) < args.min_state_seconds:
             return False
         return not args.conditions or any(entry.matches(pod, now) for entry in args.conditions)
+
+
+def _older_than(seconds: int, pod: Pod, now: float) -> bool:
+    return bool(pod.created) and int(now - pod.created) > seconds
 
 
 def _speaks_for_pod(container: ContainerState, state: State) -> bool:

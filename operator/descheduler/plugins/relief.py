@@ -91,8 +91,9 @@ class Relief(LoadStrategy[A]):
             excess, moves = self._excess(context), context.evicted.total() - before
             tries.append(_Try(int(np.count_nonzero(excess)), moves, float(excess.sum()), order))
             order = sorted(order, key=lambda node: not excess[node])
-            affordable = moves and min(_TRIES, _NODE_VISITS // len(order), _MOVES // moves)
-            if len(tries) >= affordable or any(order == earlier.order for earlier in tries):
+            if not moves or any(order == earlier.order for earlier in tries):
+                break
+            if len(tries) >= min(_TRIES, _NODE_VISITS // len(order), _MOVES // moves):
                 break
             yield START_OVER
         best = min(each for each in tries if each.excess <= tries[0].excess)

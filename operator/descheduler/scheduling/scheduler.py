@@ -31,6 +31,10 @@ class Choice:
     # Only where it will not score every feasible node: the chance that it picks one of some nodes.
     chance: Callable[[Mask], float] | None = None
 
+    def sampling_risk(self, wrong: Mask) -> float | None:
+        """The chance of one of these winners. None unless sampling alone is to blame for them."""
+        return self.chance(wrong) if self.chance and not wrong[self.best] else None
+
 
 class Scheduler:
     def __init__(self, sim: Simulation) -> None:
