@@ -152,6 +152,11 @@ spec:
                     so that replacements go elsewhere. The installer must allow it. Default: false.'
                   nullable: true
                   type: boolean
+                directing:
+                  description: 'Choose each replacement''s node where prediction alone would not do, if
+                    the installer allows it. Set it to false to opt this policy out. Default: true.'
+                  nullable: true
+                  type: boolean
                 scheduler:
                   description: How the scheduler is configured, from which landings are predicted.
                   nullable: true

@@ -1,8 +1,8 @@
 import pytest
 
 from descheduler.cluster.pods import DO_NOT_DISRUPT
-from descheduler.planning.explain import Verdict, explain, summarize
 from descheduler.planning.planner import plan
+from descheduler.planning.preview.explain import Verdict, explain, summarize
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox.objects import bound_volume, budget, claim, node, workload
 from tests.planning.helpers import LOW, TAINTS, nodes, retiring, settings, snapshot

@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from descheduler.planning.effects import Cluster
-from descheduler.planning.simulate import simulate
+from descheduler.planning.preview.effects import Cluster
+from descheduler.planning.preview.simulate import simulate
 from tests.planning.clusters import random_cluster, random_policy
 from tests.planning.helpers import planned, settings, snapshot
 

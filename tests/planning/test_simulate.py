@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 from descheduler.cluster.objects import HOSTNAME
-from descheduler.planning.effects import Cluster, apply_plan
 from descheduler.planning.planner import plan
-from descheduler.planning.simulate import Ending, simulate
-from descheduler.planning.what_if import add_nodes, cordon_nodes, remove_nodes
+from descheduler.planning.preview.effects import Cluster, apply_plan
+from descheduler.planning.preview.simulate import Ending, simulate
+from descheduler.planning.preview.what_if import add_nodes, cordon_nodes, remove_nodes
 from descheduler.sandbox.objects import DAY, NOW, anti_affinity, budget, node, pod, workload
 from tests.planning.helpers import (
     LOW,

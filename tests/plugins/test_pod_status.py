@@ -1,6 +1,6 @@
 import pytest
 
-from descheduler.plugins.states import printed_status
+from descheduler.plugins.strategies.states import printed_status
 from descheduler.sandbox.objects import DAY, NOW, node, timestamp, workload
 from tests.planning.helpers import evicted, nodes, planned, refused, snapshot
 

@@ -3,7 +3,7 @@ import pytest
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins import registry
 from descheduler.plugins.args import Duration, Fit, LabelSelector, Namespaces, OwnerKinds
-from descheduler.plugins.pod_status import PodStatusPhaseArgs
+from descheduler.plugins.strategies.pod_status import PodStatusPhaseArgs
 from descheduler.policy.compile import InvalidPolicy, compile_policy
 from descheduler.scheduling.profiles import EVERY_CHECK, Check
 from tests.policy.builders import running

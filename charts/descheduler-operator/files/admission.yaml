@@ -35,8 +35,8 @@ spec:
       expression: '(type(dyn(object)) == map ? dyn(object).map(k, !(k in [''spec'', ''apiVersion'', ''kind'',
         ''metadata'', ''status'']), '' '' + k).join('''') + (''spec'' in dyn(object) ? (type(dyn(object)[''spec''])
         == map ? dyn(object)[''spec''].map(k, !(k in [''interval'', ''schedule'', ''timeZone'', ''windows'',
-        ''triggers'', ''dryRun'', ''suspend'', ''disruption'', ''steering'', ''scheduler'', ''presets'',
-        ''presetEvictor'', ''nodeSelector'', ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'',
+        ''triggers'', ''dryRun'', ''suspend'', ''disruption'', ''steering'', ''directing'', ''scheduler'',
+        ''presets'', ''presetEvictor'', ''nodeSelector'', ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'',
         ''maxNoOfPodsToEvictTotal'', ''gracePeriodSeconds'', ''evictionFailureEventNotification'', ''metricsCollector'',
         ''metricsProviders'', ''profiles'']), '' spec.'' + k).join('''') + (''windows'' in dyn(object)[''spec'']
         ? (type(dyn(object)[''spec''][''windows'']) == list ? dyn(object)[''spec''][''windows''].map(i0,

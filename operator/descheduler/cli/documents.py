@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from descheduler.cluster.pods import Pod
-from descheduler.planning.explain import ByPolicy, Finding
 from descheduler.planning.plan import Move, NodeLoad, Plan, Refusal, Step
-from descheduler.planning.simulate import Forecast
+from descheduler.planning.preview.explain import ByPolicy, Finding
+from descheduler.planning.preview.simulate import Forecast
 from descheduler.plugins.reasons import Objection
 
 Document = dict[str, Any]

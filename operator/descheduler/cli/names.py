@@ -8,9 +8,9 @@ from descheduler.cluster.pods import Pod
 from descheduler.cluster.selectors import parse_selector
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.errors import UserError
-from descheduler.planning.effects import Cluster
+from descheduler.planning.preview.effects import Cluster
+from descheduler.planning.preview.what_if import add_nodes, cordon_nodes, remove_nodes
 from descheduler.planning.settings import Settings
-from descheduler.planning.what_if import add_nodes, cordon_nodes, remove_nodes
 from descheduler.text import plural, shorten
 
 MOST_ADDED_NODES = 10_000

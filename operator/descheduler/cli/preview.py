@@ -112,7 +112,12 @@ def _within(namespace: str, whole: "Plan") -> "Plan":
     moves = tuple(move for move in whole.moves if move.pod.namespace == namespace)
     refusals = tuple(each for each in whole.refusals if each.pod.namespace == namespace)
     share = f". Evictions in namespace {namespace}: {len(moves)}" if whole.moves else ""
-    return replace(whole, moves=moves, refusals=refusals, summary=whole.summary + share)
+    commands = tuple(
+        replace(command, moves=ours)
+        for command in whole.commands
+        if (ours := tuple(m for m in command.moves if m.pod.namespace == namespace))
+    )
+    return replace(whole, commands=commands, refusals=refusals, summary=whole.summary + share)
 
 
 def _exit(last: "Plan", code: int) -> None:
@@ -144,7 +149,7 @@ def explain(
         from descheduler.cli import documents, views
         from descheduler.cli.inputs import Source, gather
         from descheduler.cli.names import find_pod
-        from descheduler.planning import explain as why
+        from descheduler.planning.preview import explain as why
 
         source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
         inputs = gather(source, policy, name, one=False)
@@ -207,8 +212,8 @@ def simulate(
         from descheduler.cli import documents, views
         from descheduler.cli.inputs import Source, gather
         from descheduler.cli.names import change_nodes
-        from descheduler.planning import simulate as model
-        from descheduler.planning.effects import Cluster
+        from descheduler.planning.preview import simulate as model
+        from descheduler.planning.preview.effects import Cluster
 
         source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
         inputs = gather(source, policy, name, one=True)

@@ -10,9 +10,9 @@ from rich.text import Text
 from descheduler.cli.bars import load_bars
 from descheduler.cli.terminal import Part, columns, say
 from descheduler.cluster.pods import Pod
-from descheduler.planning.explain import ByPolicy, Explanation, Finding, Verdict
 from descheduler.planning.plan import Intent, Move, NodeLoad, Plan, Refusal
-from descheduler.planning.simulate import Ending, Forecast
+from descheduler.planning.preview.explain import ByPolicy, Explanation, Finding, Verdict
+from descheduler.planning.preview.simulate import Ending, Forecast
 from descheduler.plugins.reasons import Objection
 from descheduler.text import plural
 

@@ -3,10 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from descheduler.cluster.pods import Key, Pod
 from descheduler.cluster.snapshot import Snapshot, Workload
 from descheduler.cluster.usage import Usage, UsageQuery
+from descheduler.plugins.proposal import Goal
 from descheduler.plugins.reasons import Objection
 
 
@@ -32,9 +34,14 @@ class Move:
     step: Step
     intent: Intent
     why: str
+    goal: Goal | None = field(default=None, compare=False)  # None for a restart or a cleanup
     landing: str = ""  # the likeliest node; "" for a cleanup, or where checks are switched off
     winners: Collection[str] = ()  # every node that the scheduler may plausibly pick
     acceptable: Collection[str] = ()  # every node where landing serves the goal
+    certainty: float = 1  # the chance that the replacement lands on an acceptable node
+    directed: bool = False  # the replacement is to be sent to `landing`
+    downtime: bool = False  # its workload has no other available replica meanwhile
+    after: tuple[str, ...] = ()  # the UIDs of evicted pods whose room its replacement needs
     gain: str = ""  # what the move achieves, such as "n1 cpu 70% -> 45%"
     wave: int = 0  # moves of one wave fit every budget together; the next waits for them
     scarce: bool = False  # it must wait, and later moves could take the only room that it has
@@ -44,6 +51,26 @@ class Move:
     replace_first: bool = False
     # Measured load that goes with the pod, in fractions of the source node's allocatable.
     load: Mapping[UsageQuery, Mapping[str, float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """Room that a command frees for a Pending pod."""
+
+    pod: Pod
+    node: str
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """Moves that reach one goal together, and are worthless unless all are made."""
+
+    goal: Goal | None = field(compare=False)
+    moves: tuple[Move, ...]
+    reservations: tuple[Reservation, ...] = ()
+    empties: str = ""  # the node that has no pods to move afterwards
+    hourly_saving: float = 0  # the price of that node, where it is known
+    hold_seconds: float = 0  # how long new pods are kept off that node, for an autoscaler
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +85,8 @@ class Refusal:
 class StepReport:
     step: Step
     idle: str = ""  # why it selected nothing, such as "no node is under cpu 20%; the lowest is ..."
+    shortfall: str = ""  # what is left of its goal, such as "54 of 60 nodes are still over ..."
+    unmet: int = 0  # the figure in `shortfall`
     notices: tuple[str, ...] = ()
     error: str = ""  # the plugin raised, and the step's moves were dropped
     seconds: float = field(default=0, compare=False)
@@ -76,11 +105,15 @@ class NodeLoad:
 @dataclass(frozen=True)
 class Plan:
     time: float
-    moves: tuple[Move, ...] = ()
+    commands: tuple[Command, ...] = ()
     refusals: tuple[Refusal, ...] = ()
     steps: tuple[StepReport, ...] = ()
     loads: Sequence[NodeLoad] = ()  # every node; each entry is worked out when it is read
     summary: str = ""  # one sentence: what will happen, or why nothing will
+
+    @cached_property
+    def moves(self) -> tuple[Move, ...]:
+        return tuple(move for command in self.commands for move in command.moves)
 
 
 @dataclass(frozen=True)

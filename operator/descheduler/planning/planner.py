@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from time import perf_counter
 from typing import Any
 
@@ -10,10 +11,19 @@ import numpy as np
 from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.planning.budgets import Budgets, Waves
-from descheduler.planning.landing import Landings
 from descheduler.planning.limits import Ledger
 from descheduler.planning.loads import Loads, percentages
-from descheduler.planning.plan import Intent, Measurements, Move, Plan, Progress, Step, StepReport
+from descheduler.planning.placement import Landings
+from descheduler.planning.plan import (
+    Command,
+    Intent,
+    Measurements,
+    Move,
+    Plan,
+    Progress,
+    Step,
+    StepReport,
+)
 from descheduler.planning.settings import Profile, Settings
 from descheduler.planning.step import Draft, StepPlanner, evictor_args
 from descheduler.planning.summary import summarize, why_idle
@@ -159,7 +169,9 @@ class Planner:
         after = self._before + (percentages(self.sim) - start)
         loads = Loads(self.sim.nodes, self._before, after.round(9).clip(0))
         summary = summarize(moves, refusals, reports)
-        return Plan(self.sim.snapshot.time, moves, refusals, tuple(reports), loads, summary)
+        return Plan(
+            self.sim.snapshot.time, _commands(moves), refusals, tuple(reports), loads, summary
+        )
 
     def _paced(self) -> Iterator[Move]:
         waves, scarce = Waves(self._draft.budgets), dict[Shape, bool]()
@@ -199,7 +211,15 @@ class Planner:
             error = repr(raised)
         idle = "" if step.selected or error else why_idle(step.context)
         notices = tuple(step.context.notices)
-        return StepReport(step.step, idle, notices, error, perf_counter() - started)
+        return StepReport(
+            step.step, idle, notices=notices, error=error, seconds=perf_counter() - started
+        )
+
+
+def _commands(moves: Sequence[Move]) -> tuple[Command, ...]:
+    groups = groupby(moves, lambda move: move.pod if move.group is None else move.group)
+    grouped = (tuple(group) for _, group in groups)
+    return tuple(Command(group[0].goal, group) for group in grouped)
 
 
 def _in_running_order(settings: Settings) -> Iterator[tuple[Profile, Strategy[Any]]]:

@@ -41,6 +41,7 @@ class Settings:
     grace_seconds: int | None = None
     steering: bool = False
     replace_first: bool = False
+    directing: bool = False  # replacements can be sent to a chosen node
 
     @property
     def usage_queries(self) -> frozenset[UsageQuery]:

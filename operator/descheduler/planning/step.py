@@ -9,13 +9,13 @@ import numpy as np
 from descheduler.cluster.pods import Pod, Spec
 from descheduler.cluster.usage import UsageQuery
 from descheduler.planning.budgets import Budgets, replaces_first
-from descheduler.planning.landing import Landing, Landings
 from descheduler.planning.limits import Ledger
+from descheduler.planning.placement import Landing, Landings
 from descheduler.planning.plan import Intent, Move, Progress, Refusal, Step
 from descheduler.planning.settings import Profile, Settings
 from descheduler.planning.terms import Terms
 from descheduler.plugins.context import Context, plugin_failed
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.plugins.proposal import START_OVER, Proposal, Take
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import NOWHERE
@@ -298,6 +298,7 @@ class StepPlanner:
             self.step,
             Intent.MOVE if goal else Intent.RESTART,
             why,
+            goal,
             landing="" if landing.assumed else sim.nodes.names[landing.node],
             winners=() if landing.assumed else NodeSet(sim.nodes, landing.winners),
             acceptable=NodeSet(sim.nodes, landing.acceptable if goal else sim.nodes.every),

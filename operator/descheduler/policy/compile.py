@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from descheduler.planning.settings import Limits, Profile, Settings
 from descheduler.plugins import registry
 from descheduler.plugins.args import one_of
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy import notices, presets
 from descheduler.policy.document import RESOURCE_KEYS, PolicySpec
 from descheduler.policy.problems import MAX_PROBLEMS, InvalidPolicy, Problem, explain
@@ -27,6 +27,11 @@ class Policy:
     spec: PolicySpec
     settings: Settings
     notices: list[str]
+
+    def with_directing(self, available: bool) -> "Policy":
+        """The policy as it runs where replacements can, or cannot, be directed."""
+        directing = available and self.spec.directing
+        return replace(self, settings=replace(self.settings, directing=directing))
 
 
 def compile_resource(resource: Mapping[str, Any]) -> Policy:

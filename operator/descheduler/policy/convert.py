@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy.document import API_VERSION, KIND, LAST_APPLIED, PolicySpec
 from descheduler.policy.formats import Form, Found
 from descheduler.policy.profiles import DEFAULT_EVICTOR, SPELLINGS, TOLERATED_IN_ARGS

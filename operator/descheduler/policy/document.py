@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from descheduler.cluster.usage import Source
 from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorText, parsed_by
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy.metrics import MetricsCollector, MetricsProvider
 from descheduler.policy.presets import Preset
 from descheduler.policy.profiles import ProfileSpec
@@ -61,6 +61,11 @@ class PolicySpec(Timing):
         False,
         description="Put a PreferNoSchedule taint on nodes that are being relieved or emptied, so "
         "that replacements go elsewhere. The installer must allow it.",
+    )
+    directing: bool = Field(
+        True,
+        description="Choose each replacement's node where prediction alone would not do, if the "
+        "installer allows it. Set it to false to opt this policy out.",
     )
     scheduler: Schedulers = Field(
         default_factory=Schedulers,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy.document import PolicySpec
 from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec
 from descheduler.scheduling.profiles import EVERY_CHECK

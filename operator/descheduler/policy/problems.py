@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from descheduler.errors import UserError
 from descheduler.plugins.args import Mistake, one_of, suggest
-from descheduler.plugins.default_evictor import DefaultEvictorArgs
+from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy.schema import Path, Schema, descend, fields, schema_of
 from descheduler.text import printable, shorten
 

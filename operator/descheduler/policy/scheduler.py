@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from descheduler.plugins.args import Mistake, Model, Name
-from descheduler.plugins.load_args import LoadRiskScore, ResourceName, TargetLoadScore
+from descheduler.plugins.strategies.load_args import LoadRiskScore, ResourceName, TargetLoadScore
 from descheduler.scheduling.profiles import (
     DEFAULT_SCHEDULER,
     KNOWN_SCHEDULERS,

@@ -8,9 +8,9 @@ from descheduler.cluster.pods import Pod
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Percent
 from descheduler.plugins.context import Context
-from descheduler.plugins.gauge import Gauge, Percents
-from descheduler.plugins.load_args import LoadArgs, TargetLoadScore
-from descheduler.plugins.relief import Relief
+from descheduler.plugins.strategies.load_args import LoadArgs, TargetLoadScore
+from descheduler.plugins.strategies.overload import OverloadStrategy
+from descheduler.plugins.strategies.utilization import NodeUtilization, Percents
 from descheduler.scheduling.arrays import Mask
 from descheduler.scheduling.profiles import Scoring
 
@@ -35,7 +35,7 @@ class TargetLoadPackingArgs(LoadArgs, TargetLoadScore):
         return self
 
 
-class TargetLoadPacking(Relief[TargetLoadPackingArgs]):
+class TargetLoadPacking(OverloadStrategy[TargetLoadPackingArgs]):
     """Moves pods off nodes whose measured cpu load is above a target, onto nodes below it."""
 
     Args = TargetLoadPackingArgs
@@ -49,18 +49,18 @@ class TargetLoadPacking(Relief[TargetLoadPackingArgs]):
     def presumes(self) -> Scoring:
         return self.args.scoring
 
-    def gauge(self, context: Context) -> Gauge:
-        return Gauge(context, ["cpu"], self.usage_query)
+    def gauge(self, context: Context) -> NodeUtilization:
+        return NodeUtilization(context, ["cpu"], self.usage_query)
 
-    def targets(self, gauge: Gauge) -> Percents:
+    def targets(self, gauge: NodeUtilization) -> Percents:
         return {"cpu": self.args.target_utilization}
 
-    def why_not_start(self, gauge: Gauge) -> str:
+    def why_not_start(self, gauge: NodeUtilization) -> str:
         low = {"cpu": self.args.low}
         below = gauge.under(low) & gauge.open & (gauge.percent("cpu") < self.args.low)
         return gauge.too_few(below, low, self.args.number_of_nodes)
 
-    def why_stop(self, gauge: Gauge) -> str:
+    def why_stop(self, gauge: NodeUtilization) -> str:
         return self.why_not_start(gauge)
 
     def welcoming(self, context: Context, pod: Pod) -> Mask:

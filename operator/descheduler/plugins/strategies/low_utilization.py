@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Model
 from descheduler.plugins.context import Context
-from descheduler.plugins.gauge import Gauge, Percents
-from descheduler.plugins.load_args import Thresholds, UtilizationArgs
-from descheduler.plugins.relief import Relief
+from descheduler.plugins.strategies.load_args import Thresholds, UtilizationArgs
+from descheduler.plugins.strategies.overload import OverloadStrategy
+from descheduler.plugins.strategies.utilization import NodeUtilization, Percents
 
 
 class EvictionLimits(Model):
@@ -40,7 +40,7 @@ class LowNodeUtilizationArgs(UtilizationArgs):
         return self
 
 
-class LowNodeUtilization(Relief[LowNodeUtilizationArgs]):
+class LowNodeUtilization(OverloadStrategy[LowNodeUtilizationArgs]):
     """Moves pods off over-used nodes while there are under-used ones."""
 
     Args = LowNodeUtilizationArgs
@@ -50,21 +50,21 @@ class LowNodeUtilization(Relief[LowNodeUtilizationArgs]):
     def usage_query(self) -> UsageQuery | None:
         return self.args.usage_query
 
-    def gauge(self, context: Context) -> Gauge:
-        return Gauge(context, self.args.thresholds, self.usage_query)
+    def gauge(self, context: Context) -> NodeUtilization:
+        return NodeUtilization(context, self.args.thresholds, self.usage_query)
 
-    def targets(self, gauge: Gauge) -> Percents:
+    def targets(self, gauge: NodeUtilization) -> Percents:
         return self._bounds(gauge, self.args.target_thresholds, +1)
 
-    def why_not_start(self, gauge: Gauge) -> str:
+    def why_not_start(self, gauge: NodeUtilization) -> str:
         low = self._bounds(gauge, self.args.thresholds, -1)
         return gauge.too_few(gauge.under(low) & gauge.open, low, self.args.number_of_nodes)
 
-    def _bounds(self, gauge: Gauge, given: Percents, sign: int) -> Percents:
+    def _bounds(self, gauge: NodeUtilization, given: Percents, sign: int) -> Percents:
         if not self.args.use_deviation_thresholds:
             return given
         return {r: min(max(gauge.average(r) + sign * by, 0), 100) for r, by in given.items()}
 
-    def most_per_node(self, gauge: Gauge) -> int | None:
+    def most_per_node(self, gauge: NodeUtilization) -> int | None:
         own = self.args.eviction_limits.node
         return super().most_per_node(gauge) if own is None else own

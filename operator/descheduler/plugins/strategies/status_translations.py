@@ -11,9 +11,14 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.args import Count, Mistake, Name, OwnerKind, ScopedArgs
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
-from descheduler.plugins.pod_status import ExitCode, PodStatusPhase, PodStatusPhaseArgs, StatusArgs
 from descheduler.plugins.proposal import Proposals
-from descheduler.plugins.states import KnownStatus
+from descheduler.plugins.strategies.pod_status import (
+    ExitCode,
+    PodStatusPhase,
+    PodStatusPhaseArgs,
+    StatusArgs,
+)
+from descheduler.plugins.strategies.states import KnownStatus
 
 # An old pod should not go on its first moment in a bad state.
 _SETTLING_SECONDS = 300

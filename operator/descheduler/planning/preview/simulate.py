@@ -7,9 +7,9 @@ from enum import StrEnum
 
 from descheduler.cluster.pods import Key
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.planning.effects import Cluster, apply_plan, settle
 from descheduler.planning.plan import Move, NodeLoad, Plan, Progress
 from descheduler.planning.planner import plan
+from descheduler.planning.preview.effects import Cluster, apply_plan, settle
 from descheduler.planning.settings import Settings
 from descheduler.text import plural
 

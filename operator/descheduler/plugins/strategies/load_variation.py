@@ -5,9 +5,9 @@ from pydantic import Field
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Percent
 from descheduler.plugins.context import Context
-from descheduler.plugins.gauge import Gauge, Percents
-from descheduler.plugins.load_args import LoadArgs, LoadRiskScore
-from descheduler.plugins.relief import Relief
+from descheduler.plugins.strategies.load_args import LoadArgs, LoadRiskScore
+from descheduler.plugins.strategies.overload import OverloadStrategy
+from descheduler.plugins.strategies.utilization import NodeUtilization, Percents
 from descheduler.scheduling.profiles import Scoring
 
 
@@ -17,7 +17,7 @@ class LoadVariationArgs(LoadArgs, LoadRiskScore):
     )
 
 
-class LoadVariationRiskBalancing(Relief[LoadVariationArgs]):
+class LoadVariationRiskBalancing(OverloadStrategy[LoadVariationArgs]):
     """Moves pods from nodes whose load, with its variation, is risky to nodes where it is not."""
 
     Args = LoadVariationArgs
@@ -31,9 +31,9 @@ class LoadVariationRiskBalancing(Relief[LoadVariationArgs]):
     def presumes(self) -> Scoring:
         return self.args.scoring
 
-    def gauge(self, context: Context) -> Gauge:
+    def gauge(self, context: Context) -> NodeUtilization:
         resources = [resource for resource, _ in self.usage_query.queries] or ["cpu", "memory"]
-        return Gauge(context, resources, self.usage_query, risk=self.args.scoring)
+        return NodeUtilization(context, resources, self.usage_query, risk=self.args.scoring)
 
-    def targets(self, gauge: Gauge) -> Percents:
+    def targets(self, gauge: NodeUtilization) -> Percents:
         return dict.fromkeys(gauge.resources, self.args.risk_threshold)

@@ -16,7 +16,7 @@ from descheduler.cluster.objects import Budget
 from descheduler.cluster.pods import Condition, ContainerState, Key, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.usage import Reading, Usage, UsageQuery
-from descheduler.planning.landing import Landings, tie
+from descheduler.planning.placement import Landings, tie
 from descheduler.planning.plan import Intent, Measurements, Plan
 from descheduler.planning.settings import Settings
 from descheduler.scheduling.arrays import NOWHERE

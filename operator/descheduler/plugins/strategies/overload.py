@@ -8,10 +8,10 @@ from descheduler.cluster.pods import Pod, Shape
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
-from descheduler.plugins.gauge import Gauge, Percents, percentages
-from descheduler.plugins.load_args import LoadArgs
 from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
 from descheduler.plugins.reasons import Objection, Reason
+from descheduler.plugins.strategies.load_args import LoadArgs
+from descheduler.plugins.strategies.utilization import NodeUtilization, Percents, percentages
 from descheduler.scheduling.arrays import Floats, Ints, Mask
 
 A = TypeVar("A", bound=LoadArgs)
@@ -29,27 +29,27 @@ class _Try(NamedTuple):
 
 
 class LoadStrategy(Strategy[A]):
-    def gauge(self, context: Context) -> Gauge:
+    def gauge(self, context: Context) -> NodeUtilization:
         raise NotImplementedError
 
-    def gauged(self, context: Context) -> Gauge:
+    def gauged(self, context: Context) -> NodeUtilization:
         return context.once(self.gauge, context)
 
     def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
         return self.args.evictable_namespaces.admits(shape.namespace)
 
 
-class Relief(LoadStrategy[A]):
-    def targets(self, gauge: Gauge) -> Percents:
+class OverloadStrategy(LoadStrategy[A]):
+    def targets(self, gauge: NodeUtilization) -> Percents:
         raise NotImplementedError
 
-    def why_not_start(self, gauge: Gauge) -> str:
+    def why_not_start(self, gauge: NodeUtilization) -> str:
         return ""
 
-    def why_stop(self, gauge: Gauge) -> str:
+    def why_stop(self, gauge: NodeUtilization) -> str:
         return ""
 
-    def most_per_node(self, gauge: Gauge) -> int | None:
+    def most_per_node(self, gauge: NodeUtilization) -> int | None:
         # Where a pod's load is only a guess, the next measurement must confirm each move.
         return None if gauge.exact else 1
 
@@ -171,7 +171,7 @@ class Relief(LoadStrategy[A]):
         return bool(worse.max() > worse[-1]) and not self._why_idle(context)
 
 
-def _best_first(gauge: Gauge, slots: Ints, node: int, over: Percents) -> list[int]:
+def _best_first(gauge: NodeUtilization, slots: Ints, node: int, over: Percents) -> list[int]:
     """For the fewest moves: the smallest pod that is enough, or else the largest.
 
     A pod that takes none of what the node is short of is left out.

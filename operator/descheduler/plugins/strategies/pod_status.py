@@ -13,7 +13,7 @@ from descheduler.plugins.args import Count, Mistake, Model, Name, OwnerKinds, Sc
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy, owner_kinds
 from descheduler.plugins.proposal import Proposal, Proposals
-from descheduler.plugins.states import KnownStatus, printed_status, seconds_in_state
+from descheduler.plugins.strategies.states import KnownStatus, printed_status, seconds_in_state
 from descheduler.scheduling.arrays import Mask
 from descheduler.text import plural, span
 

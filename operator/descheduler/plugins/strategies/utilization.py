@@ -46,7 +46,7 @@ class _Risky:
     low = high = mean
 
 
-class Gauge:
+class NodeUtilization:
     def __init__(
         self,
         context: Context,

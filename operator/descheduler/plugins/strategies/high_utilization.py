@@ -10,10 +10,10 @@ from descheduler.cluster.pods import Pod, Shape
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.context import Context, belongs_to_kubelet
-from descheduler.plugins.gauge import Gauge
-from descheduler.plugins.load_args import UtilizationArgs
 from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
-from descheduler.plugins.relief import LoadStrategy
+from descheduler.plugins.strategies.load_args import UtilizationArgs
+from descheduler.plugins.strategies.overload import LoadStrategy
+from descheduler.plugins.strategies.utilization import NodeUtilization
 from descheduler.scheduling.arrays import Ints, Mask
 from descheduler.scheduling.profiles import Allocation, Scoring
 
@@ -40,8 +40,8 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
     def presumes(self) -> Scoring:
         return Allocation("MostAllocated")
 
-    def gauge(self, context: Context) -> Gauge:
-        return Gauge(context, self.args.thresholds, self.usage_query)
+    def gauge(self, context: Context) -> NodeUtilization:
+        return NodeUtilization(context, self.args.thresholds, self.usage_query)
 
     def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
         containers = shape.spec.containers + shape.spec.init_containers
@@ -92,7 +92,12 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
         return emptied, kept
 
     def _empty(
-        self, context: Context, gauge: Gauge, pods: list[Pod], fuller: Mask, steer: Mask | None
+        self,
+        context: Context,
+        gauge: NodeUtilization,
+        pods: list[Pod],
+        fuller: Mask,
+        steer: Mask | None,
     ) -> Proposal:
         node, slot = context.home(pods[0]), context.sim.pods.slot
         load = gauge.describe(node, gauge.resources)
@@ -124,7 +129,7 @@ def _tenants(context: Context, node: int) -> list[Pod]:
     return sorted(pods, key=lambda pod: pod.key)
 
 
-def _to_empty(context: Context, gauge: Gauge, order: list[int]) -> Mask:
+def _to_empty(context: Context, gauge: NodeUtilization, order: list[int]) -> Mask:
     """The quiet nodes, less as many of the fullest as are needed to take the others' pods."""
     sim = context.sim
     leaving = sim.nodes.mask(order)

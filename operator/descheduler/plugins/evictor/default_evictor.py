@@ -23,7 +23,7 @@ from descheduler.plugins.args import (
 )
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Evictor
-from descheduler.plugins.protections import SYSTEM_CRITICAL, by_default, on_request
+from descheduler.plugins.evictor.protections import SYSTEM_CRITICAL, by_default, on_request
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.pods import family
 from descheduler.text import plural, span

@@ -10,7 +10,7 @@ from descheduler.cluster.objects import HOSTNAME
 from descheduler.cluster.pods import ANYWHERE, Pod
 from descheduler.cluster.selectors import Taint
 from descheduler.cluster.usage import Reading, Usage
-from descheduler.planning.effects import Cluster, Departure, settle
+from descheduler.planning.preview.effects import Cluster, Departure, settle
 from descheduler.planning.settings import Settings
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")

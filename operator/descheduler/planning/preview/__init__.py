@@ -1,0 +1,1 @@
+"""What `explain` and `simulate` work out on top of a Plan."""

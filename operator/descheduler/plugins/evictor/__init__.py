@@ -1,0 +1,1 @@
+"""DefaultEvictor and its protections."""
