@@ -19,10 +19,11 @@ rules:
       - persistentvolumes
       - pods
       - replicationcontrollers
+      - resourcequotas
       - services
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [deployments, replicasets, statefulsets]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]
