@@ -49,6 +49,7 @@ rules:
   - persistentvolumes
   - pods
   - replicationcontrollers
+  - resourcequotas
   - services
   verbs:
   - list
@@ -56,6 +57,7 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - daemonsets
   - deployments
   - replicasets
   - statefulsets

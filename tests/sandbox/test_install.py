@@ -42,3 +42,9 @@ def test_a_failed_attempt_is_cleared_and_rivals_install_once(monkeypatch):
         paths = set(threads.map(install.program, ["etcd"] * 4))
 
     assert (len(attempts), len(paths)) == (2, 1)
+
+
+def test_a_version_names_a_release_that_conda_forge_has():
+    assert install.release("1.30") == install.release("1.30.3") == "1.30.3"
+    with pytest.raises(UserError, match=r"no Kubernetes 1\.3, only 1\.30\.3"):
+        install.release("1.3")

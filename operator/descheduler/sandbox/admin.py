@@ -1,6 +1,7 @@
 """The sandbox's own API client. It shares no code with the operator, which it helps to test."""
 
 import ssl
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,9 +68,11 @@ class Admin:
     async def _discover(self) -> None:
         for root in ("/api", "/apis"):
             for group in (await self.request("GET", root, accept=_DISCOVERY))["items"]:
-                version = group["versions"][0]
-                parts = (root, group["metadata"].get("name"), version["version"])
-                base = "/".join(filter(None, parts))
-                for resource in version.get("resources", ()):
-                    found = _Resource(base, resource["resource"], resource["scope"] == "Namespaced")
-                    self._resources.setdefault(resource["responseKind"]["kind"], found)
+                for version in group["versions"]:  # the preferred one comes first
+                    parts = (root, group["metadata"].get("name"), version["version"])
+                    self._learn("/".join(filter(None, parts)), version.get("resources", ()))
+
+    def _learn(self, base: str, resources: Iterable[Manifest]) -> None:
+        for resource in resources:
+            found = _Resource(base, resource["resource"], resource["scope"] == "Namespaced")
+            self._resources.setdefault(resource["responseKind"]["kind"], found)

@@ -8,7 +8,7 @@ from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
 from descheduler.controller.certificate import self_signed
-from descheduler.sandbox.install import program
+from descheduler.sandbox.install import KUBERNETES, program, release
 from descheduler.sandbox.objects import Manifest
 from descheduler.sandbox.processes import Child, Processes, free_port
 
@@ -31,12 +31,15 @@ _CONTROLLERS = (
     "statefulset",
 )
 _START_TIMEOUT = 120
+# The API version of MutatingAdmissionPolicy, which directing needs and these releases leave off.
+_MUTATING_POLICY = {"1.32.3": "v1alpha1", "1.33.4": "v1alpha1", "1.34.3": "v1beta1"}
 
 
 class ControlPlane(Processes):
     """Each `start_` method also restarts its server."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: str = KUBERNETES) -> None:
+        self.version = release(version)
         super().__init__()
         self.certificate, self.key = self.directory / "tls.crt", self.directory / "tls.key"
         certificate, key = self_signed("descheduler-sandbox")  # serves TLS and signs tokens
@@ -87,10 +90,17 @@ class ControlPlane(Processes):
             self._keep_waiting("etcd", deadline)
         return Path(f"/proc/{etcd.process.pid}/cwd", _SOCKET)
 
-    def start_api_server(self, *flags: str) -> Child:
+    def start_api_server(self, *flags: str, mutating_policy: bool = True, port: int = 0) -> Child:
+        """Given a `port`, it starts one more server on the same etcd."""
+        if mutating_policy and (served := _MUTATING_POLICY.get(self.version)):
+            flags += (
+                "--feature-gates=MutatingAdmissionPolicy=true",
+                f"--runtime-config=admissionregistration.k8s.io/{served}=true",
+            )
         return self._serve(
+            f"{API_SERVER}-{port}" if port else API_SERVER,
             API_SERVER,
-            self.port,
+            port or self.port,
             f"--etcd-servers=unix://{_SOCKET}",
             "--authorization-mode=RBAC",
             "--token-auth-file=tokens",
@@ -114,14 +124,14 @@ class ControlPlane(Processes):
             "leaderElection": {"leaderElect": False},
         }
         (self.directory / "scheduler.json").write_text(json.dumps(whole | (config or {})))
-        return self._serve(SCHEDULER, free_port(), "--config=scheduler.json", *flags)
+        return self._serve(SCHEDULER, SCHEDULER, free_port(), "--config=scheduler.json", *flags)
 
     def start_controller_manager(self, *extra: str) -> Child:
         """`extra` names more controllers, such as "garbagecollector". It does not wait."""
         self._extra_controllers = extra
         return self.spawn(
             CONTROLLERS,
-            program(CONTROLLERS),
+            program(CONTROLLERS, self.version),
             f"--kubeconfig={self.kubeconfig}",
             f"--controllers={','.join((*_CONTROLLERS, *extra))}",
             f"--flex-volume-plugin-dir={self.directory / 'plugins'}",
@@ -131,10 +141,10 @@ class ControlPlane(Processes):
             "--secure-port=0",
         )
 
-    def _serve(self, name: str, port: int, *flags: str) -> Child:
+    def _serve(self, name: str, server: str, port: int, *flags: str) -> Child:
         child = self.spawn(
             name,
-            program(name),
+            program(server, self.version),
             "--bind-address=127.0.0.1",
             f"--secure-port={port}",
             f"--tls-cert-file={self.certificate}",
@@ -142,15 +152,17 @@ class ControlPlane(Processes):
             *flags,
         )
         deadline = time.monotonic() + _START_TIMEOUT
-        while not self._is_ready(port):
+        # Before 1.31 the scheduler has no /readyz.
+        path = "/healthz" if server == SCHEDULER and self.version < "1.31" else "/readyz"
+        while not self._answers(port, path):
             self._keep_waiting(name, deadline)
         return child
 
-    def _is_ready(self, port: int) -> bool:
+    def _answers(self, port: int, path: str) -> bool:
         trust = ssl.create_default_context(cafile=self.certificate)
         connection = HTTPSConnection("127.0.0.1", port, timeout=5, context=trust)
         try:
-            connection.request("GET", "/readyz")
+            connection.request("GET", path)
             return connection.getresponse().status == 200
         except (OSError, HTTPException):
             return False

@@ -10,7 +10,8 @@ from pathlib import Path
 from descheduler.errors import UserError
 from descheduler.sandbox.processes import Processes
 
-KUBERNETES = "1.34.3"
+VERSIONS = ("1.30.3", "1.31.4", "1.32.3", "1.33.4", "1.34.3")  # what conda-forge has
+KUBERNETES = VERSIONS[-1]
 _PACKAGES = {
     "etcd": ("etcd", "3.4.16"),
     "helm": ("kubernetes-helm", "4.2.0"),
@@ -39,36 +40,49 @@ def cache() -> Path:
     ).absolute()
 
 
-def _prefix(name: str) -> Path:
-    return cache() / "-".join(_PACKAGES[name])
+def release(version: str) -> str:
+    """The release of Kubernetes that the sandbox runs for a version such as "1.32"."""
+    for known in VERSIONS:
+        if version in (known, known.rpartition(".")[0]):
+            return known
+    raise UserError(f"the sandbox has no Kubernetes {version}, only {', '.join(VERSIONS)}")
 
 
-def is_installed(name: str) -> bool:
-    return (_prefix(name) / "complete").exists()
+def _package(name: str, version: str | None) -> tuple[str, str]:
+    package, usual = _PACKAGES[name]
+    return package, version or usual
 
 
-def program(name: str) -> Path:
+def _prefix(name: str, version: str | None) -> Path:
+    return cache() / "-".join(_package(name, version))
+
+
+def is_installed(name: str, version: str | None = None) -> bool:
+    return (_prefix(name, version) / "complete").exists()
+
+
+def program(name: str, version: str | None = None) -> Path:
     """The path of a program, which is installed first if need be."""
-    prefix = _prefix(name)
-    if not is_installed(name):
+    prefix = _prefix(name, version)
+    if not is_installed(name, version):
         check_support()
         try:
-            _install(name, prefix)
+            _install(name, version, prefix)
         except OSError as error:
             raise UserError(f"cannot install {name} in {prefix}: {error}") from error
     return prefix / "bin" / name
 
 
-def _install(name: str, prefix: Path) -> None:
+def _install(name: str, version: str | None, prefix: Path) -> None:
     import fcntl
 
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with (prefix.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if is_installed(name):  # by whoever held the lock
+        if is_installed(name, version):  # by whoever held the lock
             return
         shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
-        _fetch(*_PACKAGES[name], prefix)
+        _fetch(*_package(name, version), prefix)
         (prefix / "complete").touch()
 
 

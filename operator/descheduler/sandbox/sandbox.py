@@ -21,7 +21,7 @@ from descheduler.sandbox.control_plane import (
     SCHEDULER,
     ControlPlane,
 )
-from descheduler.sandbox.install import check_support, program
+from descheduler.sandbox.install import KUBERNETES, check_support, program
 from descheduler.sandbox.kubelets import Kubelets
 from descheduler.sandbox.loading import Loader, refers_to_another
 from descheduler.sandbox.objects import Manifest
@@ -35,11 +35,12 @@ class Sandbox(ControlPlane):
     """A context manager. It has a thread and event loop of its own, so any code can call it.
 
     With `controllers=False` only etcd and the API server start, and nothing acts on what is loaded.
+    `version` is that of Kubernetes, such as "1.30".
     """
 
-    def __init__(self, *, controllers: bool = True) -> None:
+    def __init__(self, *, controllers: bool = True, version: str = KUBERNETES) -> None:
         check_support()
-        super().__init__()
+        super().__init__(version)
         self._controlled = controllers
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
