@@ -152,10 +152,26 @@ async def test_an_untrusted_server_is_refused(cluster, tmp_path):
             await whoami(api)
 
 
-async def test_a_client_certificate(cluster):
-    certificate, key = self_signed("holder")
-    (cluster.directory / "holder.crt").write_bytes(certificate)
+async def test_a_renewed_client_certificate_replaces_the_open_connections(cluster):
+    def install(certificate, key):
+        (cluster.directory / "client.crt").write_bytes(certificate)
+        (cluster.directory / "client.key").write_bytes(key)
+
+    holder, stranger = self_signed("holder"), self_signed("stranger")
+    (cluster.directory / "holder.crt").write_bytes(holder[0])
     cluster.start_api_server("--client-ca-file=holder.crt")
-    user = {"client-certificate": "holder.crt", "client-key-data": base64.b64encode(key).decode()}
-    async with connect(cluster.write_kubeconfig(cluster.directory / "certified", user)) as api:
-        assert await whoami(api) == "holder"
+    install(*stranger)
+    user = {"client-certificate": "client.crt", "client-key": "client.key"}
+    path = cluster.write_kubeconfig(cluster.directory / "certified", user)
+    async with connect(path) as api, api.session() as session:
+
+        async def status():
+            async with session.get(f"{api.server}/api") as response:
+                await response.read()
+                return response.status
+
+        assert await status() == 401
+        with pytest.raises(ApiError, match="rejected the credentials"):
+            await whoami(api)
+        install(*holder)
+        assert (await whoami(api), await status()) == ("holder", 200)

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -51,11 +52,66 @@ def test_in_cluster(tmp_path, monkeypatch):
     monkeypatch.delenv("KUBECONFIG")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "6443")
-    (tmp_path / "namespace").write_text("ops")
+    with pytest.raises(UserError, match=r"no service account in .* token file does not exist"):
+        kubeconfig.load(None, None)
+    for name in ("namespace", "token", "ca.crt"):
+        (tmp_path / name).write_text("ops")
     target = kubeconfig.load(None, None)
     assert (target.cluster.server, target.namespace) == ("https://[::1]:6443", "ops")
     with pytest.raises(UserError, match="cannot read kubeconfig"):
         kubeconfig.load(tmp_path / "mistyped", None)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda config: json.dumps(config, indent="\t"),
+        lambda config: yaml.dump(config) + "---\n",
+        lambda config: "\ufeff# mine\r\n" + yaml.dump(config).replace("\n", "\r\n"),
+    ],
+    ids=["json with tabs", "a trailing separator", "bom and crlf"],
+)
+def test_files_as_people_save_them(tmp_path, saved):
+    path = write(tmp_path / "config", user={"token": "t"})
+    path.write_text(saved(yaml.safe_load(path.read_text())))
+    assert kubeconfig.load(path, None).user.token == "t"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "has no current context"),
+        ("a: [b", "not valid YAML"),
+        ("just words", "is not a kubeconfig"),
+        ("users: 3", "users: Expected `array`"),
+        ("current-context: a", "has no context named a"),
+        ("{current-context: a, contexts: [{name: a}]}", "key cluster in context a"),
+        (
+            "{current-context: a, contexts: [{name: a, context: {cluster: c, user: u}}],"
+            " clusters: [{name: c, cluster: {server: s}}]}",
+            "has no user named u",
+        ),
+    ],
+)
+def test_an_incomplete_file(tmp_path, text, message):
+    (tmp_path / "config").write_text(text)
+    with pytest.raises(UserError, match=message):
+        kubeconfig.load(tmp_path / "config", None)
+
+
+def test_reading_a_snapshot_does_not_import_the_client_library():
+    modules = "descheduler.cli.main, descheduler.cli.inputs, descheduler.kube.files"
+    check = f"import sys, {modules}; print('kubernetes_asyncio' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", check]) == b"False\n"
+
+
+async def test_a_token_serves_while_its_file_is_missing(tmp_path):
+    config = write(tmp_path / "config", user={"token": "inline", "tokenFile": "token"})
+    async with connect(config) as api:
+        assert (await api.headers())["Authorization"] == "Bearer inline"
+    (tmp_path / "token").write_text("filed\n")
+    async with connect(config) as api:
+        assert (await api.headers())["Authorization"] == "Bearer filed"
 
 
 def test_a_syntax_error_does_not_quote_the_secret(tmp_path):

@@ -1,18 +1,17 @@
 """Requests to the API server, each with a time limit, and failures as one-line errors."""
 
 import asyncio
-import ipaddress
 import os
 import re
 import ssl
-import urllib.request
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import aiohttp
 import msgspec
+from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError
 from google.protobuf.message import DecodeError
 from multidict import CIMultiDict
 from yarl import URL
@@ -21,6 +20,7 @@ from descheduler.errors import UserError
 from descheduler.kube.credentials import Credentials
 from descheduler.kube.encodings import Cause, Status, encoding_of
 from descheduler.kube.kubeconfig import Target, load
+from descheduler.kube.proxy import SOCKS, is_loopback, proxy_for
 from descheduler.text import shorten
 
 NAME = "descheduler-operator"
@@ -28,6 +28,7 @@ JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"
 
 _CONNECT_SECONDS = 10
+_SOCKS_PORT = 1080
 _ATTEMPTS = 8
 _LONGEST_RETRY_AFTER = 10
 _ERROR_BYTES = 2**20
@@ -35,6 +36,14 @@ _VERBS = {"POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete
 _RESOURCE_PATH = re.compile(
     r"/(?:api|apis/(?P<group>[^/]+))/[^/]+(?:/namespaces/[^/]+(?=/))?"
     r"/(?P<resource>[^/]+)(?P<name>/[^/]+)?(?P<sub>/[^/]+)?"
+)
+_NOT_CONNECTED = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ClientHttpProxyError,
+    aiohttp.ConnectionTimeoutError,
+    ProxyConnectionError,
+    ProxyError,
+    ProxyTimeoutError,
 )
 
 Params = Mapping[str, str | int]
@@ -67,24 +76,57 @@ class Unreachable(UserError):
 
 
 class Api:
-    def __init__(self, target: Target, session: aiohttp.ClientSession) -> None:
+    def __init__(self, target: Target) -> None:
         cluster = target.cluster
         url = _server_url(cluster.server)
-        host = url.host or ""
         self.server = str(url).rstrip("/")
         self.namespace = target.namespace
         self.server_name = cluster.tls_server_name or None
-        self.proxy = cluster.proxy_url or _proxy_from_environment(url.scheme, host)
-        self._credentials = Credentials(cluster, target.user)
-        self.ssl = self._credentials.ssl
-        self._session = session
-        local = _is_loopback(host)
+        self.proxy = proxy_for(url, cluster.proxy_url)
+        self._credentials = Credentials(target)
+        local = is_loopback(url)
         self._private = url.scheme == "https" or local
         self._encoding = "identity" if cluster.disable_compression or local else "gzip"
+        self._session = self.session()
+
+    @property
+    def ssl(self) -> ssl.SSLContext:
+        return self._credentials.latest.ssl
 
     async def headers(self) -> CIMultiDict[str]:
         """The current credentials. As with kubectl, none cross a network in the clear."""
-        return await self._credentials.headers() if self._private else CIMultiDict()
+        if not self._private:
+            return CIMultiDict()
+        return (await self._credentials.current()).headers.copy()
+
+    def session(self) -> aiohttp.ClientSession:
+        """A new session whose requests carry the current credentials. The caller closes it."""
+        proxy, connector = self.proxy, None
+        if proxy and proxy.scheme in SOCKS:
+            host, port = proxy.host or "", proxy.port or _SOCKS_PORT
+            connector = ProxyConnector(host, port, username=proxy.user, password=proxy.password)
+        return aiohttp.ClientSession(
+            connector=connector,
+            proxy=None if connector else proxy,
+            middlewares=[self._authenticate] if self._private else [],
+            headers={"User-Agent": NAME},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            read_bufsize=2**18,
+        )
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+    async def _authenticate(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        identity = await self._credentials.current()
+        request.headers.update(identity.headers)
+        request._ssl = identity.ssl  # aiohttp gives a middleware no other way to set it
+        response = await send(request)
+        if response.status == 401:
+            self._credentials.rejected(identity)
+        return response
 
     async def request(
         self,
@@ -132,10 +174,9 @@ class Api:
         """
         limits = aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=silence)
         action = _action(method, path, params or {})
+        sent = {"Accept": JSON, "Accept-Encoding": self._encoding, **(headers or {})}
         try:
             for attempt in range(_ATTEMPTS):
-                sent = await self.headers()
-                sent.update({"Accept": JSON, "Accept-Encoding": self._encoding, **(headers or {})})
                 async with self._session.request(
                     method,
                     self.server + path,
@@ -143,22 +184,17 @@ class Api:
                     data=data,
                     headers=sent,
                     timeout=limits,
-                    ssl=self.ssl,
-                    server_hostname=self.server_name,
-                    proxy=self.proxy,
                     allow_redirects=False,
                 ) as response:
                     if response.status < 300:
                         yield response
                         return
                     refusal = await _refusal(response, action)
-                if refusal.status == 401:
-                    self._credentials.rejected(sent)
                 delay = _retry_delay(refusal, method, attempt)
                 if not retry or delay is None:
                     raise refusal
                 await asyncio.sleep(delay)
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        except _NOT_CONNECTED as error:
             raise Unreachable(f"cannot reach {self.server}: {_cause(error)}", sent=False) from error
         except TimeoutError as error:
             raise Unreachable(f"{self.server} was silent for {silence:.3g} s") from error
@@ -170,13 +206,7 @@ class Api:
 
 @asynccontextmanager
 async def connect(kubeconfig: Path | None, context: str | None = None) -> AsyncIterator[Api]:
-    target = load(kubeconfig, context)
-    async with aiohttp.ClientSession(
-        headers={"User-Agent": NAME},
-        cookie_jar=aiohttp.DummyCookieJar(),
-        read_bufsize=2**18,
-    ) as session:
-        api = Api(target, session)
+    async with aclosing(Api(load(kubeconfig, context))) as api:
         await api.headers()  # a login that needs the user's attention is under no request's timeout
         yield api
 
@@ -216,9 +246,8 @@ def _action(method: str, path: str, params: Params) -> str:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(error.certificate_error, "verify_message", error.certificate_error)
-        return f"its certificate is not trusted ({reason})"
+    if isinstance(error.__cause__, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.__cause__.verify_message})"
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return f"no connection in {_CONNECT_SECONDS} s"
     if isinstance(error, aiohttp.ClientResponseError):  # its text has the proxy's password
@@ -236,23 +265,3 @@ def _server_url(server: str) -> URL:
         if url.host and url.scheme in ("http", "https"):
             return url.with_user(None)
     raise UserError(f"the kubeconfig's server {server!r} is not an http or https address")
-
-
-def _within(host: str, network: str) -> bool:
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(network.strip(), strict=False)
-    except ValueError:
-        return False
-
-
-def _is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1") or _within(host, "127.0.0.0/8")
-
-
-def _proxy_from_environment(scheme: str, host: str) -> str | None:
-    """Clusters put whole networks in NO_PROXY, which Go honours and urllib does not."""
-    proxies = urllib.request.getproxies()
-    listed = any(_within(host, network) for network in proxies.get("no", "").split(","))
-    if _is_loopback(host) or listed or urllib.request.proxy_bypass(host):
-        return None
-    return proxies.get(scheme)

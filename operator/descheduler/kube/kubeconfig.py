@@ -1,14 +1,21 @@
-"""Finds the cluster and the user as kubectl does, or else from the pod's service account.
+"""Finds the cluster and the user through kubernetes-asyncio, and makes it agree with kubectl.
 
-The client libraries that read kubeconfigs cost more to import than a whole run on a small cluster.
+The library chooses the context and reads the pod's service account. It is handed the files
+already merged, because by itself it lets the last file choose the context where kubectl lets the
+first. Keys stay in memory, where the library would leave them in a temporary folder.
 """
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import yaml
+from kubernetes_asyncio.client import Configuration
+from kubernetes_asyncio.config import ConfigException, load_incluster_config
+from kubernetes_asyncio.config.kube_config import ConfigNode, KubeConfigLoader
 from msgspec import Struct, field
 
 from descheduler.errors import UserError
@@ -16,7 +23,9 @@ from descheduler.errors import UserError
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 MAX_BYTES = 16 * 2**20
 
-Section = TypeVar("Section")
+Section = TypeVar("Section", bound=Struct)
+_ABSENT = re.compile(r"object with name (.*) in (?:kube-config/)?(\w+)s list")
+_PATHS = ("certificate_authority", "token_file", "client_certificate", "client_key")
 
 
 class Cluster(Struct, rename="kebab"):
@@ -28,6 +37,15 @@ class Cluster(Struct, rename="kebab"):
     proxy_url: str = ""
     disable_compression: bool = False
     extensions: list[dict[str, Any]] = []
+
+    def authorities(self) -> bytes:
+        """The CA bundle as it is now. Empty means the system's, or that none is checked."""
+        if self.insecure_skip_tls_verify:
+            return b""
+        found = self.certificate_authority_data or content(self.certificate_authority)
+        if self.certificate_authority and not found:
+            raise UserError(f"the cluster's CA in {self.certificate_authority} is empty")
+        return found
 
 
 class Variable(Struct):
@@ -67,30 +85,11 @@ class User(Struct, rename="kebab"):
     as_user_extra: dict[str, list[str]] = {}
 
 
-class _Context(Struct):
-    cluster: str
-    user: str = ""
-    namespace: str = ""
-
-
-class _Named(Struct):
-    name: str
-    cluster: dict[str, Any] | None = None
-    user: dict[str, Any] | None = None
-    context: dict[str, Any] | None = None
-
-
-class _File(Struct, rename="kebab"):
-    current_context: str | None = None
-    clusters: list[_Named] | None = None
-    users: list[_Named] | None = None
-    contexts: list[_Named] | None = None
-
-
 class Target(NamedTuple):
     cluster: Cluster
     user: User
     namespace: str
+    user_entry: tuple[Path, str] | None = None  # the file that defines the user, and its name
 
 
 def load(kubeconfig: Path | None, context: str | None) -> Target:
@@ -99,35 +98,30 @@ def load(kubeconfig: Path | None, context: str | None) -> Target:
     candidates = [Path(os.path.expanduser(name)) for name in listed.split(os.pathsep) if name]
     paths = [kubeconfig] if kubeconfig else [path for path in candidates if os.path.exists(path)]
     if paths:
-        return _from_files({path: _read(path) for path in paths}, context)
+        return _from_files(paths, context)
     # A mistyped KUBECONFIG in a CI job must not turn it on the cluster that hosts the job.
     if not (chosen or context) and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _in_cluster()
     raise UserError(f"no cluster to talk to: {listed} does not exist; give one with --kubeconfig")
 
 
-def _in_cluster() -> Target:
-    host = os.environ["KUBERNETES_SERVICE_HOST"]
-    port = os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+def content(path: str) -> bytes:
+    """The file that a kubeconfig's field names, if it names one."""
     try:
-        namespace = (SERVICE_ACCOUNT / "namespace").read_text().strip()
+        return Path(path).read_bytes() if path else b""
     except OSError as error:
-        raise UserError(f"no kubeconfig, and no service account in {SERVICE_ACCOUNT}") from error
-    cluster = Cluster(
-        f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
-        certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"),
-        disable_compression=True,  # so near the server, gzip takes longer than it saves
-    )
-    return Target(cluster, User(token_file=str(SERVICE_ACCOUNT / "token")), namespace)
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _read(path: Path) -> _File:
+def read_document(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise UserError(f"kubeconfig {path} is larger than {MAX_BYTES >> 20} MiB")
-        return msgspec.convert(yaml.safe_load(data) or {}, _File)
+        with suppress(ValueError):  # JSON may be indented with tabs, which YAML forbids
+            return msgspec.json.decode(data, type=dict[str, Any])
+        return msgspec.convert(next(yaml.safe_load_all(data), None) or {}, dict[str, Any])
     except OSError as error:
         raise UserError(f"cannot read kubeconfig {path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may be a secret
@@ -137,36 +131,76 @@ def _read(path: Path) -> _File:
         raise UserError(f"{path} is not a kubeconfig: {str(error).splitlines()[0]}") from error
 
 
-def _from_files(files: dict[Path, _File], name: str | None) -> Target:
-    name = name or next((f.current_context for f in files.values() if f.current_context), None)
-    if not name:
-        where = ", ".join(map(str, files))
+def _in_cluster() -> Target:
+    token, authority = str(SERVICE_ACCOUNT / "token"), str(SERVICE_ACCOUNT / "ca.crt")
+    found = Configuration()
+    try:
+        load_incluster_config(found, token_filename=token, cert_filename=authority)
+        namespace = (SERVICE_ACCOUNT / "namespace").read_text().strip()
+    except (ConfigException, OSError) as error:
+        missing = f"no kubeconfig, and no service account in {SERVICE_ACCOUNT}"
+        raise UserError(f"{missing}: {error}") from error
+    # So near the server, gzip takes longer than it saves.
+    cluster = Cluster(str(found.host), certificate_authority=authority, disable_compression=True)
+    return Target(cluster, User(token_file=token), namespace)
+
+
+def _from_files(paths: list[Path], name: str | None) -> Target:
+    where, config = ", ".join(map(str, paths)), _merged(paths)
+    if not (name or config["current-context"]):
         raise UserError(f"kubeconfig {where} has no current context; choose one with --context")
-    context, _ = _find(files, "context", name, _Context)
-    cluster, folder = _find(files, "cluster", context.cluster, Cluster)
-    _anchor(cluster, folder, "certificate_authority")
-    user = User()
-    if context.user:
-        user, folder = _find(files, "user", context.user, User)
-        _anchor(user, folder, "token_file", "client_certificate", "client_key")
-        if user.exec and os.sep in user.exec.command:
-            _anchor(user.exec, folder, "command")
-    return Target(cluster, user, context.namespace or "default")
+    try:
+        context: Any = KubeConfigLoader(config, name).current_context
+        chosen = context["context"]
+        cluster, _ = _section(config, "cluster", chosen["cluster"], Cluster)
+        namespace = str(chosen.get("namespace") or "default")
+        if not chosen.get("user"):
+            return Target(cluster, User(), namespace)
+        user, path = _section(config, "user", chosen["user"], User)
+    except (ConfigException, TypeError) as error:
+        if absent := _ABSENT.search(str(error)):
+            raise UserError(f"kubeconfig {where} has no {absent[2]} named {absent[1]}") from None
+        raise UserError(f"kubeconfig {where}: {error}") from error
+    if user.exec and os.sep in user.exec.command:
+        user.exec.command = str(path.parent / user.exec.command)
+    return Target(cluster, user, namespace, (path, chosen["user"]))
 
 
-def _find(
-    files: dict[Path, _File], section: str, name: str, schema: type[Section]
+def _merged(paths: list[Path]) -> dict[str, Any]:
+    """The first file to choose a context, or to define a name, wins."""
+    files = {path: read_document(path) for path in paths}
+    chosen = (file.get("current-context") for file in files.values())
+    config: dict[str, Any] = {"current-context": next(filter(None, chosen), None)}
+    for section in ("cluster", "user", "context"):
+        entries: dict[str, ConfigNode] = {}
+        for path, file in files.items():
+            try:
+                for entry in msgspec.convert(file.get(f"{section}s") or [], list[dict[str, Any]]):
+                    name = entry.get("name", "")
+                    body = msgspec.convert(entry.get(section) or {}, dict[str, Any])
+                    named = {"name": name, section: _filled(body)}
+                    node = ConfigNode(f"{section} {name}", named, str(path.absolute()))
+                    entries.setdefault(str(name), node)
+            except msgspec.ValidationError as error:
+                raise UserError(f"kubeconfig {path}, {section}s: {error}") from error
+        config[f"{section}s"] = list(entries.values())
+    return config
+
+
+def _section(
+    config: dict[str, Any], section: str, name: str, schema: type[Section]
 ) -> tuple[Section, Path]:
-    """The first file to define a name wins. Its folder anchors the relative paths."""
-    for path, file in files.items():
-        for entry in getattr(file, f"{section}s") or ():
-            if entry.name == name:
-                try:
-                    found = msgspec.convert(_filled(getattr(entry, section) or {}), schema)
-                except msgspec.ValidationError as error:
-                    raise UserError(f"kubeconfig {path}, {section} {name}: {error}") from error
-                return found, path.absolute().parent
-    raise UserError(f"kubeconfig {', '.join(map(str, files))} has no {section} named {name}")
+    """An entry and its file, whose folder anchors the relative paths."""
+    entry: Any = ConfigNode(f"{section}s", config[f"{section}s"]).get_with_name(name)
+    path = Path(entry.path)
+    try:
+        found = msgspec.convert(entry.value[section], schema)
+    except msgspec.ValidationError as error:
+        raise UserError(f"kubeconfig {path}, {section} {name}: {error}") from error
+    for key in _PATHS:
+        if relative := getattr(found, key, ""):
+            setattr(found, key, str(path.parent / relative))
+    return found, path
 
 
 def _filled(body: dict[str, Any]) -> dict[str, Any]:
@@ -178,9 +212,3 @@ def _filled(body: dict[str, Any]) -> dict[str, Any]:
         elif str(key).endswith("-data") and isinstance(value, str):
             filled[key] = "".join(value.split())
     return filled
-
-
-def _anchor(section: Struct, folder: Path, *names: str) -> None:
-    for name in names:
-        if path := getattr(section, name):
-            setattr(section, name, str(folder / path))
