@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from hashlib import sha256
 
 from descheduler.cluster.kinds import KINDS
 from descheduler.cluster.pods import DO_NOT_DISRUPT
@@ -9,44 +10,67 @@ from descheduler.kube.files import VERSION
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import Manifest, budget, workload
 
+# Three nodes in each of three zones, named as EKS names them.
+A1, A2, A3, B1, B2, B3, C1, C2, C3 = NODES = [
+    f"ip-10-120-{address}.eu-west-1.compute.internal"
+    for address in (
+        *("11-108", "14-37", "27-201"),
+        *("41-19", "52-144", "58-230"),
+        *("73-62", "80-115", "91-7"),
+    )
+]
+_NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # those that Kubernetes makes names from
+
 
 def cluster() -> list[Manifest]:
-    nodes = [objects.node(f"{zone}{i}", zone=f"zone-{zone}") for zone in "abc" for i in (1, 2, 3)]
-    nodes[5]["spec"]["taints"] = [objects.taint("maintenance", "tonight")]
-    names = [node["metadata"]["name"] for node in nodes]
+    zones = (f"eu-west-1{letter}" for letter in "aaabbbccc")
+    nodes = {name: objects.node(name, zone=zone) for name, zone in zip(NODES, zones, strict=True)}
+    nodes[B3]["spec"]["taints"] = [objects.taint("maintenance", "tonight")]
     shop, data = {"namespace": "shop"}, {"namespace": "data"}
-    return [
-        *nodes,
+    manifests = [
+        *nodes.values(),
         *map(objects.namespace, ("data", "kube-system", "shop")),
         *workload(
             "log-agent",
-            names,
+            NODES,
             "100m",
             "256Mi",
             kind="DaemonSet",
             namespace="kube-system",
             tolerations=[{"operator": "Exists"}],
         ),
-        *workload("web", ["a1", "a1", "a1", "a2", "b1", "b1"], "1", "2Gi", **shop),
+        *workload("web", [A1, A1, A1, A2, B1, B1], "1", "2Gi", **shop),
         budget("web", 6, **shop),
-        *workload("api", ["a1", "a2", "a2", "b2"], "1500m", "4Gi", **shop),
-        *workload("search", ["a3", "b1"], "2", "12Gi", **shop),
-        *workload("mailer", ["b3"], "500m", "1Gi", **shop),
-        *workload("payments", ["b1", "b3"], "1", "2Gi", **shop),
+        *workload("checkout-api", [A1, A2, A2, B2], "1500m", "4Gi", **shop),
+        *workload("search", [A3, B1], "2", "12Gi", **shop),
+        *workload("mailer", [B3], "500m", "1Gi", **shop),
+        *workload("payments", [B1, B3], "1", "2Gi", **shop),
         budget("payments", 2, min_available=2, **shop),
-        *workload("cache", ["a1", "a3", "b2"], "1", "8Gi", **data),
-        *workload("trainer", ["b1"], "2", "6Gi", annotations={DO_NOT_DISRUPT: "true"}, **data),
+        *workload("session-cache", [A1, A3, B2], "1", "8Gi", **data),
+        *workload("trainer", [B1], "2", "6Gi", annotations={DO_NOT_DISRUPT: "true"}, **data),
         *workload(
             "postgres",
-            ["a2"],
+            [A2],
             "2500m",
             "12Gi",
             kind="StatefulSet",
             volumes=[objects.claim("postgres-data")],
             **data,
         ),
-        *objects.bound_volume("postgres-data", "zone-a", **data),
+        *objects.bound_volume("postgres-data", "eu-west-1a", **data),
     ]
+    for manifest in manifests:
+        if manifest["kind"] == "Pod":
+            _name_as_its_owner_would(manifest["metadata"])
+    return manifests
+
+
+def _name_as_its_owner_would(metadata: Manifest) -> None:
+    (owner,) = metadata["ownerReferences"]
+    if owner["kind"] != "StatefulSet":
+        digest = sha256(metadata["name"].encode()).digest()
+        suffix = "".join(_NAME_LETTERS[byte % len(_NAME_LETTERS)] for byte in digest[:5])
+        metadata["name"] = f"{owner['name']}-{suffix}"
 
 
 def as_snapshot(manifests: Iterable[Manifest]) -> str:

@@ -1,5 +1,7 @@
 """Small helpers for sentences that people read."""
 
+from collections.abc import Iterable
+
 
 def printable(text: str) -> str:
     """Escapes control characters, so that users' text cannot drive a terminal or forge a line."""
@@ -14,6 +16,13 @@ def shorten(text: str, limit: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    """The first few distinct names, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - most
+    return ", ".join(distinct[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def span(seconds: float) -> str:

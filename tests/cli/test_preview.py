@@ -3,48 +3,22 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from descheduler.cli import views
-from descheduler.cli.bars import load_bars
-from descheduler.cli.main import main
+from descheduler.cli.bars import node_bars
+from descheduler.cli.lines import plan_lines
+from descheduler.cli.view.nodes import view_nodes, view_ranges
+from descheduler.cli.view.plans import view_plan
 from descheduler.planning.plan import NodeLoad
 from descheduler.sandbox.objects import budget, node, policy, taint, workload
 from tests.planning.helpers import LOW, TAINTS, flatten, nodes, planned, retiring
-from tools.example_snapshot import as_snapshot
+from tools.example_snapshot import A1, C1, C2
 
 ROOT = Path(__file__).parents[2]
 POLICY, SNAPSHOT = ROOT / "examples/rebalance.yaml", ROOT / "examples/snapshot.json"
 EXAMPLE = (POLICY, "--snapshot", SNAPSHOT)
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
-    monkeypatch.delenv("FORCE_COLOR", raising=False)
-    monkeypatch.chdir(tmp_path)
-
-    def run(*args):
-        monkeypatch.setattr(sys, "argv", ["descheduler", *map(str, args)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=ended.value.code, out=out, err=err)
-
-    return run
-
-
-@pytest.fixture
-def files(tmp_path):
-    def files(objects, plugins, **fields):
-        (tmp_path / "policy.json").write_text(json.dumps(policy(plugins, **fields)))
-        (tmp_path / "cluster.json").write_text(as_snapshot(flatten(objects)))
-        return "policy.json", "--snapshot", "cluster.json"
-
-    return files
 
 
 def test_the_example_gives_a_first_result(run):
@@ -73,8 +47,8 @@ def keys(value):
     "command",
     [
         ("plan", *EXAMPLE),
-        ("simulate", *EXAMPLE, "--remove-node", "topology.kubernetes.io/zone=zone-a"),
-        ("explain", "data/trainer-0", "--policy", *EXAMPLE),
+        ("simulate", *EXAMPLE, "--remove-node", "topology.kubernetes.io/zone=eu-west-1a"),
+        ("explain", "deploy/web", "-n", "shop", "--policy", *EXAMPLE),
     ],
 )
 def test_json_and_yaml_are_alike_and_every_key_is_documented(run, command):
@@ -96,7 +70,7 @@ def test_exit_codes(run, files):
     assert run("simulate", *EXAMPLE, "--exit-code").code == 3
     cluster = [nodes(2), workload("web", ["n1", "n2"], "3")]
     idle = run("plan", *files(cluster, {"LowNodeUtilization": LOW}), "--exit-code")
-    assert (idle.code, idle.out.count("cpu 20%")) == (0, 1)
+    assert (idle.code, "cpu 20%" in idle.out.splitlines()[0]) == (0, True)
     endless = files(cluster, {"PodStatusPhase": {"podStatuses": ["Running"]}})
     looping = run("simulate", *endless, "--exit-code")
     assert (looping.code, "Never comes to rest" in looping.out) == (4, True)
@@ -109,17 +83,44 @@ def test_a_strategy_that_fails_does_not_pass_for_an_empty_plan(run, monkeypatch)
 
 
 def test_simulate_changes_nodes_first(run):
-    changes = ("--add-node", "c1:2", "--cordon", "c2", "--remove-node", "a1")
+    changes = ("--add-node", f"{C1}:2", "--cordon", C2, "--remove-node", A1)
     document = json.loads(run("simulate", *EXAMPLE, *changes, "-o", "json").out)
     pods = {each["name"]: each["after"]["pods"] for each in document["nodes"]}
-    assert "a1" not in pods
-    assert pods["c2"] < min(pods["c1-new-1"], pods["c1-new-2"])
+    assert A1 not in pods
+    assert pods[C2] < min(pods[f"{C1}-new-1"], pods[f"{C1}-new-2"])
     assert len(document["changes"]) == 3
 
 
-@pytest.mark.parametrize("pod", [("shop/web-0",), ("web-0", "-n", "shop"), ("pod/web-0", "-nshop")])
+@pytest.mark.parametrize(
+    "pod",
+    [
+        ("data/postgres-0",),
+        ("postgres-0", "-n", "data"),
+        ("pod/postgres-0", "-ndata"),
+        ("sts/postgres", "-ndata"),
+        ("statefulsets.apps/postgres", "-ndata"),
+        ("data/StatefulSet/postgres",),
+    ],
+)
 def test_explain_takes_kubectls_ways_to_name_a_pod(run, pod):
-    assert "shop/web-0 would be evicted by" in run("explain", *pod, "-p", *EXAMPLE).out
+    assert "data/postgres-0 stays" in run("explain", *pod, "-p", *EXAMPLE).out
+
+
+def test_explain_lists_a_workloads_pods_and_explains_one_that_would_go(run, files):
+    objects = [retiring(), node("n2"), workload("web", ["n2", "n1", "n2"])]
+    answer = json.loads(
+        run("explain", "deploy/web", "-p", *files(objects, {TAINTS: {}}), "-ojson").out
+    )
+    assert answer["pod"] == "web-1"
+    fates = [(each["pod"], each["evicted"]) for each in answer["replicas"]]
+    assert fates == [("web-1", True), ("web-0", False), ("web-2", False)]
+
+
+def test_a_namespace_may_be_named_like_a_kind(run, files):
+    objects = [retiring(), node("n2"), workload("web", ["n1"], namespace="jobs")]
+    assert (
+        "would be evicted" in run("explain", "jobs/web-0", "-p", *files(objects, {TAINTS: {}})).out
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,12 +135,13 @@ def test_explain_takes_kubectls_ways_to_name_a_pod(run, pod):
         (("plan", "-", "--snapshot", "-"), "cannot both come from standard input"),
         (("plan", *EXAMPLE, "--html", "/dev/full"), "No space left"),
         (("explain", "web-0", "--snapshot", SNAPSHOT), "name a file with --policy"),
-        (("explain", "web-0", "-p", *EXAMPLE), "did you mean shop/web-0?"),
+        (("explain", "postgres", "-p", *EXAMPLE), "did you mean data/postgres-0?"),
+        (("explain", "deploy/web", "-p", *EXAMPLE), "deployment web; did you mean -n shop?"),
         (("explain", "shop/web-0", "-n", "data", "-p", *EXAMPLE), "not in namespace data"),
-        (("simulate", *EXAMPLE, "--cordon", "a11"), "did you mean a1?"),
+        (("simulate", *EXAMPLE, "--cordon", A1[:-1]), f"did you mean {A1}?"),
         (("simulate", *EXAMPLE, "--remove-node", ""), "no node matches"),
         (("simulate", *EXAMPLE, "--remove-node", "a in"), "neither a node nor a label selector"),
-        (("simulate", *EXAMPLE, "--add-node", "a1:many"), "from 1 to 10000"),
+        (("simulate", *EXAMPLE, "--add-node", f"{A1}:many"), "from 1 to 10000"),
         (("snapshot",), "no-kubeconfig"),
     ],
 )
@@ -160,8 +162,8 @@ def test_a_file_of_several_policies_needs_a_name(run, tmp_path):
     (tmp_path / "both.yaml").write_text(yaml.safe_dump_all(both))
     arguments = ("both.yaml", "--snapshot", SNAPSHOT)
     assert "holds drain, spread; choose one with --name" in run("plan", *arguments).err
-    assert "shop/mailer-0" in run("plan", *arguments, "--name", "drain").out
-    assert run("explain", "shop/mailer-0", "-p", *arguments).out.count("Policy ") == 2
+    assert "shop/mailer-" in run("plan", *arguments, "--name", "drain").out
+    assert run("explain", "data/postgres-0", "-p", *arguments).out.count("Policy ") == 2
 
 
 def test_kubectl_output_on_stdin_says_what_it_lacks(run, monkeypatch):
@@ -205,8 +207,10 @@ def test_a_long_plan_is_cut_short_unless_all_is_asked_for():
     held = [workload(f"held-{i}", ["n0"], "99", nodeSelector={"id": str(i)}) for i in range(30)]
     cluster = [retiring("n0"), nodes(40), workload("web", ["n0"] * 70, "10m"), held]
     result = planned(cluster, {TAINTS: {}})
-    short, whole = ("\n".join(map(str, views.plan_lines(result, x))) for x in (False, True))
-    assert short.count("\n") < 65
+    short, whole = (
+        "\n".join(map(str, plan_lines(view_plan("p", [], result), x))) for x in (False, True)
+    )
+    assert short.count("\n") < 72
     assert "and 45 more evictions" in short
     assert {str(each.pod) for each in (*result.moves, *result.refusals)} <= set(whole.split())
 
@@ -217,15 +221,15 @@ def test_bars_show_the_nodes_that_lose_and_gain_most(monkeypatch):
         NodeLoad(f"n{i}", "", {"cpu": 50, "memory": 0}, {"cpu": 10 * i, "memory": 0})
         for i in range(11)
     ]
-    lines = [str(line) for line in load_bars(loads, limit=2)]
+    lines = [str(line) for line in node_bars(view_nodes(loads), view_ranges(loads), limit=2)]
     assert lines[1].split()[:2] == ["n0", "░░░░░·····"]
     assert lines[2].split()[:2] == ["n10", "█████▓▓▓▓▓"]
     assert "  and 9 more nodes" in lines
 
 
 def test_kubectl_options_may_come_before_the_command(run):
-    done = run("-n", "shop", "--context=any", "explain", "web-0", "--policy", *EXAMPLE)
-    assert "shop/web-0 would be evicted" in done.out
+    done = run("-n", "shop", "--context=any", "explain", "deploy/web", "--policy", *EXAMPLE)
+    assert "would be evicted" in done.out
     assert "cannot read kubeconfig absent" in run("--kubeconfig", "absent", "plan", POLICY).err
 
 

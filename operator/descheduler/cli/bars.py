@@ -1,83 +1,100 @@
-"""Node load before and after, as terminal bars: `show(load_bars(loads))`."""
+"""Node load before and after, as bars in a terminal."""
 
 from collections.abc import Sequence
 from shutil import get_terminal_size
-from statistics import median
 
 from rich.text import Text
 
 from descheduler.cli.terminal import Part, columns, say
+from descheduler.cli.view.model import BeforeAfter, LoadRange, NodeView
+from descheduler.cli.view.nodes import largest_shift, view_nodes, view_ranges
 from descheduler.planning.plan import NodeLoad
 from descheduler.text import plural
 
-_RESOURCES = ("cpu", "memory")
-_BESIDE_BARS = 36  # columns taken by the figures, the gaps and the indent
+MOST_NODES = 16
+_MOST_RESOURCES = 3  # in a line of bars; the ranges below them show every one
+_BESIDE_A_BAR = 14  # columns taken by its figures and the gap
+_BESIDE_LABELS = 8
 
 
-def load_bars(loads: Sequence[NodeLoad], limit: int | None = 16) -> list[Text]:
+def load_bars(loads: Sequence[NodeLoad]) -> list[Text]:
+    return node_bars(view_nodes(loads), view_ranges(loads))
+
+
+def node_bars(
+    nodes: Sequence[NodeView], ranges: Sequence[LoadRange], limit: int | None = MOST_NODES
+) -> list[Text]:
     """A line a node. Past the limit: those that gain and lose most, then the busiest and idlest."""
-    every = list(loads)
-    if not every:
+    if not nodes:
         return []
-    shown = sorted(_telling(every, limit), key=lambda x: (x.zone, len(x.node), x.node))
-    labels = max(len(load.node) for load in shown) + max(len(load.zone) for load in shown)
-    width = min(25, max(10, (get_terminal_size().columns - labels - _BESIDE_BARS) // 2))
-    heads = ("NODE", "ZONE", *(f"{resource.upper()} REQUESTED" for resource in _RESOURCES))
+    shown = sorted(_telling(nodes, limit), key=lambda x: (x.zone, len(x.name), x.name))
+    resources = _resources(shown)
+    labels = max(len(node.name) for node in shown) + max(len(node.zone) for node in shown)
+    room = get_terminal_size().columns - labels - _BESIDE_LABELS
+    width = min(25, max(10, room // len(resources) - _BESIDE_A_BAR))
+    heads = ("NODE", "ZONE", *(f"{resource.upper()} REQUESTED" for resource in resources), "")
     rows: list[list[Part]] = [[(head, "dim") for head in heads]]
-    for load in shown:
-        bars = (_bar(load.before[r], load.after[r], width) for r in _RESOURCES)
-        rows.append([load.node, (load.zone, "dim"), *bars])
+    for node in shown:
+        bars = (_bar(node, resource, width) for resource in resources)
+        emptied = ("emptied" if node.change == "Emptied" else "", "green")
+        rows.append([node.name, (node.zone, "dim"), *bars, emptied])
     lines = columns(rows, indent=2)
-    if any(map(_change, shown)):
+    if any(node.change for node in shown):
         lines.append(
             say("  ", ("░", "yellow"), (" leaves  ", "dim"), ("▓", "green"), (" arrives", "dim"))
         )
-    if len(shown) < len(every):
-        lines.append(say((f"  and {plural(len(every) - len(shown), 'more node')}", "dim")))
-        lines += columns((_range(every, resource) for resource in _RESOURCES), indent=2)
+    if len(shown) < len(nodes):
+        lines.append(say((f"  and {plural(len(nodes) - len(shown), 'more node')}", "dim")))
+        lines += columns(map(_range, ranges), indent=2)
     return lines
 
 
-def _change(load: NodeLoad) -> float:
-    return max((load.after[name] - before for name, before in load.before.items()), key=abs)
+def _resources(nodes: Sequence[NodeView]) -> list[str]:
+    """cpu and memory, then the extended resource that is most in demand, such as GPUs."""
+    demand = {"cpu": float("inf"), "memory": float("inf")}
+    for node in nodes:
+        for resource in node.before.keys() - {"pods"}:
+            requested = node.before[resource] + node.after[resource]
+            demand[resource] = demand.get(resource, 0) + requested
+    return sorted(demand, key=lambda name: (-demand[name], name))[:_MOST_RESOURCES]
 
 
-def _telling(loads: list[NodeLoad], limit: int | None) -> list[NodeLoad]:
-    if limit is None or len(loads) <= limit:
-        return loads
-    changed = _ends(sorted(filter(_change, loads), key=_change), limit)
-    still = sorted((x for x in loads if not _change(x)), key=lambda load: load.before["cpu"])
-    return changed + _ends(still, limit - len(changed))
+def _telling(nodes: Sequence[NodeView], limit: int | None) -> list[NodeView]:
+    if limit is None or len(nodes) <= limit:
+        return list(nodes)
+    changed = [node for node in nodes if node.change]
+    changed.sort(key=lambda node: largest_shift(node.before, node.after))
+    still = sorted((node for node in nodes if not node.change), key=lambda x: x.before["cpu"])
+    shown = _ends(changed, limit)
+    return shown + _ends(still, limit - len(shown))
 
 
-def _ends(loads: list[NodeLoad], count: int) -> list[NodeLoad]:
-    if len(loads) <= count:
-        return loads
-    return loads[: count // 2] + loads[len(loads) - (count + 1) // 2 :]
+def _ends(nodes: list[NodeView], count: int) -> list[NodeView]:
+    if len(nodes) <= count:
+        return nodes
+    return nodes[: count // 2] + nodes[len(nodes) - (count + 1) // 2 :]
 
 
-def _bar(before: float, after: float, width: int) -> Text:
+def _bar(node: NodeView, resource: str, width: int) -> Text:
+    if resource not in node.before:
+        return say()
+    before, after = node.rounded.before[resource], node.rounded.after[resource]
     low, high = sorted(min(width, round(percent * width / 100)) for percent in (before, after))
     mark, colour = ("▓", "green") if after > before else ("░", "yellow")
-    then = " " * 6 if after == before else f" →{_percent(after):>4}"
     return say(
         ("█" * low, "blue"),
         (mark * (high - low), colour),
         ("·" * (width - high), "dim"),
-        f" {_percent(before):>4}",
-        (then, colour),
+        f" {before:>3}%",
+        (" " * 6 if after == before else f" →{after:>3}%", colour),
     )
 
 
-def _percent(value: float) -> str:
-    return f"{int(value + 0.5)}%"  # a half goes up, as on the page
+def _range(load: LoadRange) -> list[Part]:
+    figures = {"lowest": load.lowest, "median": load.median, "highest": load.highest}
+    cells = (f"{name} {_shift(figure)}" for name, figure in figures.items())
+    return [f"{load.resource} over all nodes:", *cells]
 
 
-def _range(loads: list[NodeLoad], resource: str) -> list[Part]:
-    before = [load.before[resource] for load in loads]
-    after = [load.after[resource] for load in loads]
-    row: list[Part] = [f"{resource} over all nodes:"]
-    for name, pick in (("lowest", min), ("median", median), ("highest", max)):
-        figures = dict.fromkeys(_percent(pick(values)) for values in (before, after))
-        row.append(f"{name} {' → '.join(figures)}")
-    return row
+def _shift(figure: BeforeAfter[int]) -> str:
+    return " → ".join(dict.fromkeys((f"{figure.before}%", f"{figure.after}%")))

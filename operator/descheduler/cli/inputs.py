@@ -13,7 +13,8 @@ from descheduler.cluster.kinds import Loaded
 from descheduler.cluster.snapshot import Snapshot, Workload
 from descheduler.cluster.usage import Usage
 from descheduler.errors import UserError
-from descheduler.planning.plan import Measurements, Progress
+from descheduler.planning import planner
+from descheduler.planning.plan import Measurements, Plan, Progress
 from descheduler.planning.settings import Settings
 from descheduler.policy import timing
 from descheduler.policy.compile import InvalidPolicy, Policy, compile_resource
@@ -34,6 +35,7 @@ class Source:
     kubeconfig: Path | None = None
     context: str | None = None
     secret_namespaces: Sequence[str] = ()
+    allow_directing: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Subject:
     progress: Progress = field(default_factory=Progress)
     peers: Sequence[Settings] = ()
     usage: Measurements = field(default_factory=dict)
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        return planner.plan(snapshot, self.policy.settings, self.progress, self.usage, self.peers)
 
 
 # On its way out, asyncio.run builds the repr of its result: here that is every pod in the cluster.
@@ -72,7 +77,7 @@ def gather(source: Source, policy: str | None, name: str | None, one: bool) -> I
         if one and len(subjects) > 1:
             raise UserError(f"{policy} holds {_names(subjects)}; choose one with --name")
     if source.snapshot and subjects:
-        return _from_file(source.snapshot, subjects)
+        return _from_file(source.snapshot, _with_directing(subjects, source.allow_directing))
     import asyncio
 
     return asyncio.run(_from_cluster(source, subjects, policy or name))
@@ -99,6 +104,10 @@ def _chosen(subjects: list[Subject], name: str | None, where: str) -> list[Subje
     if name is not None and not chosen:
         raise UserError(f"{where} has no policy named {name}; it has {_names(subjects)}")
     return chosen
+
+
+def _with_directing(subjects: list[Subject], allowed: bool) -> list[Subject]:
+    return [replace(each, policy=each.policy.with_directing(allowed)) for each in subjects]
 
 
 def _from_file(path: Path, subjects: list[Subject]) -> Inputs:
@@ -130,6 +139,7 @@ async def _from_cluster(source: Source, subjects: list[Subject] | None, name: st
         if subjects is None:
             subjects = await _installed(api, name, notices)
         loaded = await read_cluster(api)
+        subjects = _with_directing(subjects, source.allow_directing)
         subjects = [await _measured(s, api, loaded.snapshot, source) for s in subjects]
     notices += _weaknesses(loaded, "you may not list")
     return replace(

@@ -11,23 +11,83 @@ from descheduler.errors import UserError
 from descheduler.planning.preview.effects import Cluster
 from descheduler.planning.preview.what_if import add_nodes, cordon_nodes, remove_nodes
 from descheduler.planning.settings import Settings
-from descheduler.text import plural, shorten
+from descheduler.text import listed, plural
 
 MOST_ADDED_NODES = 10_000
+# kubectl's short names. Any kind also goes by its own name, in the singular or plural.
+_SHORT_KINDS = {
+    "po": "pod",
+    "deploy": "deployment",
+    "rs": "replicaset",
+    "sts": "statefulset",
+    "ds": "daemonset",
+    "rc": "replicationcontroller",
+    "cj": "cronjob",
+}
 
 
-def find_pod(snapshot: Snapshot, text: str, namespace: str | None, default: str) -> Pod:
-    prefix, _, name = text.rpartition("/")
-    if prefix not in ("", "po", "pod", "pods"):  # kubectl's way to say that it is a pod
-        if namespace not in (None, prefix):
-            raise UserError(f"{text} is not in namespace {namespace}")
-        namespace = prefix
-    namespace = namespace or default
+class NoSuchPod(UserError):
+    def __init__(self, namespace: str, name: str, hint: str) -> None:
+        super().__init__(f"there is no pod {name} in namespace {namespace}{hint}")
+        self.namespace, self.name = namespace, name
+
+
+def find_pods(
+    snapshot: Snapshot, text: str, namespace: str | None, default: str
+) -> Pod | list[Pod]:
+    """The pod that `[NAMESPACE/][KIND/]NAME` names, or the pods of that workload."""
+    *prefixes, name = text.split("/", 2)
+    kind = ""
+    if prefixes and (len(prefixes) == 2 or _is_kind(prefixes[0], name, snapshot)):
+        kind = _kind(prefixes.pop())
+    if prefixes and namespace not in (None, prefixes[0]):
+        raise UserError(f"{text} is not in namespace {namespace}")
+    namespace = prefixes[0] if prefixes else namespace or default
+    if kind in ("", "pod"):
+        return _pod(snapshot, namespace, name)
+    return _replicas(snapshot, namespace, kind, name)
+
+
+def _kind(word: str) -> str:
+    """`deploy`, `Deployment` and `deployments.apps` are all `deployment`."""
+    word = word.partition(".")[0].lower()
+    return _SHORT_KINDS.get(word) or word.removesuffix("s")
+
+
+def _is_kind(word: str, name: str, snapshot: Snapshot) -> bool:
+    """A namespace may be called `jobs`, so a pod of that name in it comes first."""
+    if (word, name) in snapshot.pods:
+        return False
+    owners = {_kind(owner.kind) for shape in snapshot.shapes for owner in snapshot.lineage(shape)}
+    return _kind(word) in {*owners, *_SHORT_KINDS.values(), "job"}
+
+
+def _pod(snapshot: Snapshot, namespace: str, name: str) -> Pod:
     if pod := snapshot.pods.get((namespace, name)):
         return pod
-    alike = sorted(str(pod) for pod in snapshot.pods.values() if pod.name.startswith(name))
-    hint = f"; did you mean {' or '.join(alike[:3])}?" if alike else ""
-    raise UserError(f"there is no pod {name} in namespace {namespace}{hint}")
+    alike = (str(pod) for pod in snapshot.pods.values() if pod.name.startswith(name))
+    raise NoSuchPod(namespace, name, _hint(alike))
+
+
+def _replicas(snapshot: Snapshot, namespace: str, kind: str, name: str) -> list[Pod]:
+    pods: list[Pod] = []
+    elsewhere = set()
+    for shape, alike in snapshot.shapes.items():
+        if any((_kind(o.kind), o.name) == (kind, name) for o in snapshot.lineage(shape)):
+            if shape.namespace == namespace:
+                pods += alike
+            else:
+                elsewhere.add(f"-n {shape.namespace}")
+    if not pods:
+        raise UserError(
+            f"no pod in namespace {namespace} belongs to {kind} {name}{_hint(elsewhere)}"
+        )
+    return pods
+
+
+def _hint(guesses: Iterable[str]) -> str:
+    best = sorted(guesses)[:3]
+    return f"; did you mean {' or '.join(best)}?" if best else ""
 
 
 def change_nodes(
@@ -83,8 +143,8 @@ def _matching(snapshot: Snapshot, text: str) -> list[str]:
 
 def _no_node(snapshot: Snapshot, text: str) -> UserError:
     close = get_close_matches(text[:253], snapshot.nodes, 1)
-    return UserError(f'no node matches "{text}"' + (f"; did you mean {close[0]}?" if close else ""))
+    return UserError(f'no node matches "{text}"{_hint(close)}')
 
 
 def _listed(names: list[str]) -> str:
-    return f"{plural(len(names), 'node')} ({shorten(', '.join(names), 80)})"
+    return f"{plural(len(names), 'node')} ({listed(names)})"

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from enum import StrEnum
 from io import BytesIO
 from pathlib import Path
@@ -19,8 +18,7 @@ from descheduler.text import printable
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from descheduler.cli.documents import Document
-    from descheduler.planning.plan import Plan
+    from descheduler.cli.view.model import Document, PlanView
 
 app = typer.Typer()
 
@@ -62,6 +60,10 @@ SecretNamespaces = Annotated[
 ]
 Output = Annotated[Form, Option("--output", "-o", help="What to print.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")]
+AllowDirecting = Annotated[
+    bool,
+    Option("--allow-directing", help="Plan as if replacements could be sent to a chosen node."),
+]
 Everything = Annotated[bool, Option("--all", help="List every pod and node, however many.")]
 
 
@@ -83,53 +85,42 @@ def plan(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
+    allow_directing: AllowDirecting = False,
 ) -> None:
     """Show what a run would evict, where it would land, and why."""
     with _progress() as tell:
-        from descheduler.cli import documents, views
         from descheduler.cli.inputs import Source, gather
-        from descheduler.planning import planner
+        from descheduler.cli.lines import plan_lines
+        from descheduler.cli.view.namespace import view_namespace
+        from descheduler.cli.view.plans import view_plan
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
         inputs = gather(source, policy, name, one=True)
         (it,) = inputs.subjects
         tell("Planning")
-        result = planner.plan(inputs.snapshot, it.policy.settings, it.progress, it.usage, it.peers)
+        result = it.plan(inputs.snapshot)
     if namespace:
-        result = _within(namespace, result)
-    _present(
-        output,
-        html,
-        inputs.notices,
-        lambda: documents.of_plan(it.name, inputs.notices, result),
-        views.plan_lines(result, everything),
-    )
+        view = view_namespace(it.name, inputs.notices, result, namespace, inputs.snapshot)
+    else:
+        view = view_plan(it.name, inputs.notices, result)
+    _write_page(view, html)
+    _present(view, output, plan_lines(view, everything))
     if exit_code:
-        _exit(result, WOULD_EVICT if result.moves else 0)
+        _exit(view, WOULD_EVICT if view.evictions else 0)
 
 
-def _within(namespace: str, whole: "Plan") -> "Plan":
-    moves = tuple(move for move in whole.moves if move.pod.namespace == namespace)
-    refusals = tuple(each for each in whole.refusals if each.pod.namespace == namespace)
-    share = f". Evictions in namespace {namespace}: {len(moves)}" if whole.moves else ""
-    commands = tuple(
-        replace(command, moves=ours)
-        for command in whole.commands
-        if (ours := tuple(m for m in command.moves if m.pod.namespace == namespace))
-    )
-    return replace(whole, commands=commands, refusals=refusals, summary=whole.summary + share)
-
-
-def _exit(last: "Plan", code: int) -> None:
+def _exit(view: "PlanView", code: int) -> None:
     # A pipeline must not take a strategy that broke for one that found nothing.
-    if failed := [report for report in last.steps if report.error]:
-        raise UserError(f"{failed[0].step.strategy} failed: {failed[0].error}")
+    if failed := [step for step in view.steps if step.error]:
+        raise UserError(f"{failed[0].strategy} failed: {failed[0].error}")
     raise typer.Exit(code)
 
 
 @app.command()
 def explain(
-    pod: Annotated[str, Argument(metavar="POD", help="Its name, or NAMESPACE/NAME.")],
+    pod: Annotated[
+        str, Argument(metavar="POD", help="NAME, NAMESPACE/NAME, or a workload as in deploy/NAME.")
+    ],
     namespace: Annotated[
         str | None, Option("--namespace", "-n", metavar="NAME", help="Default: the context's.")
     ] = None,
@@ -143,35 +134,19 @@ def explain(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
+    allow_directing: AllowDirecting = False,
 ) -> None:
     """Say why a pod would or would not be evicted."""
     with _progress() as tell:
-        from descheduler.cli import documents, views
+        from descheduler.cli.explaining import explain_named
         from descheduler.cli.inputs import Source, gather
-        from descheduler.cli.names import find_pod
-        from descheduler.planning.preview import explain as why
+        from descheduler.cli.lines import explanation_lines
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
         inputs = gather(source, policy, name, one=False)
-        found = find_pod(inputs.snapshot, pod, namespace, inputs.namespace)
         tell("Planning")
-        by_policy = [
-            (
-                s.name,
-                why.explain(
-                    found, inputs.snapshot, s.policy.settings, s.progress, s.usage, s.peers
-                ),
-            )
-            for s in inputs.subjects
-        ]
-    summary = why.summarize(by_policy)
-    _present(
-        output,
-        None,
-        inputs.notices,
-        lambda: documents.of_explanations(inputs.notices, by_policy, summary),
-        views.explanation_lines(by_policy, summary),
-    )
+        view = explain_named(inputs, pod, namespace)
+    _present(view, output, explanation_lines(view))
 
 
 _NODES = "A node's name or a label selector. Repeatable."
@@ -206,16 +181,18 @@ def simulate(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
+    allow_directing: AllowDirecting = False,
 ) -> None:
     """Repeat runs on a model of the cluster until it comes to rest."""
     with _progress() as tell:
-        from descheduler.cli import documents, views
         from descheduler.cli.inputs import Source, gather
+        from descheduler.cli.lines import simulation_lines
         from descheduler.cli.names import change_nodes
+        from descheduler.cli.view.plans import view_forecast
         from descheduler.planning.preview import simulate as model
         from descheduler.planning.preview.effects import Cluster
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or ())
+        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
         inputs = gather(source, policy, name, one=True)
         (it,) = inputs.subjects
         settings = it.policy.settings
@@ -229,15 +206,11 @@ def simulate(
         forecast = model.simulate(
             cluster, settings, it.progress, it.peers, max_runs, lambda run: tell(f"Run {run}")
         )
-    _present(
-        output,
-        html,
-        inputs.notices,
-        lambda: documents.of_forecast(it.name, inputs.notices, changes, forecast),
-        views.forecast_lines(forecast, changes, everything),
-    )
+    view = view_forecast(it.name, inputs.notices, changes, forecast)
+    _write_page(view, html)
+    _present(view, output, simulation_lines(view, everything))
     if exit_code:
-        _exit(forecast.last, NO_REST if forecast.last.moves else WOULD_EVICT * bool(forecast.runs))
+        _exit(view, NO_REST if forecast.last.moves else WOULD_EVICT * bool(forecast.runs))
 
 
 @app.command("snapshot")
@@ -273,28 +246,25 @@ def save_snapshot(
     _notify(notices)
 
 
-def _present(
-    output: Form,
-    html: Path | None,
-    notices: Iterable[str],
-    document: "Callable[[], Document]",
-    lines: "Iterable[Text]",
-) -> None:
-    from descheduler.cli.documents import serialize
-    from descheduler.cli.terminal import show
-
-    _notify(notices)
-    if html:
+def _write_page(view: "PlanView", path: Path | None) -> None:
+    if path:
         from descheduler.cli.report import render_page
 
-        page = render_page(document()).encode()
-        with writing(html) as destination:
+        page = render_page(view).encode()
+        with writing(path) as destination:
             destination.write(page)
+
+
+def _present(view: "Document", output: Form, lines: "Iterable[Text]") -> None:
+    from descheduler.cli.serialize import serialize
+    from descheduler.cli.terminal import show
+
+    _notify(view.notices)
     with writing(None) as destination:
         if output == Form.TABLE:
             show(lines)
         else:
-            destination.write(serialize(document(), output))
+            destination.write(serialize(view, output))
 
 
 def _notify(notices: Iterable[str]) -> None:

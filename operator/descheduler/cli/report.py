@@ -1,15 +1,16 @@
-"""The `--html` page: a plan's or simulation's document, with the script and styles that draw it."""
+"""The `--html` page: a plan's or simulation's view, with the script and styles that draw it."""
 
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
+import msgspec
 from jinja2 import Environment
 
-from descheduler.cli.documents import Document
+from descheduler.cli.view.model import PlanView
 
 
-def render_page(document: Document) -> str:
+def render_page(view: PlanView) -> str:
     template, style, script = (
         (files("descheduler.cli") / "page" / f"report.{kind}").read_text(encoding="utf-8")
         for kind in ("html", "css", "js")
@@ -17,7 +18,9 @@ def render_page(document: Document) -> str:
     # The page may run and load nothing but these two, whatever a cluster's text holds.
     allowed = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
     page = Environment(autoescape=True).from_string(template)
-    return page.render(document=document, style=style, script=script, allowed=allowed)
+    return page.render(
+        document=msgspec.to_builtins(view), style=style, script=script, allowed=allowed
+    )
 
 
 def _digest(source: str) -> str:

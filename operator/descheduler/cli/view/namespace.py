@@ -1,0 +1,70 @@
+"""The view of one namespace's share of a plan. It names nothing of any other namespace."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from descheduler.cli.view.model import PlanView
+from descheduler.cli.view.plans import NOTHING, view_plan
+from descheduler.cluster.snapshot import Snapshot
+from descheduler.planning.plan import Command, Plan
+from descheduler.planning.summary import summarize
+
+# How sentences name an object: namespace/name, or namespace/Kind/name.
+_REFERENCE = re.compile(r"(?<![\w./-])([a-z0-9-]+)/(?:[A-Z]\w*/)?[a-z0-9](?:[-a-z0-9.]*[a-z0-9])?")
+
+
+def view_namespace(
+    policy: str, notices: Sequence[str], plan: Plan, namespace: str, snapshot: Snapshot
+) -> PlanView:
+    inhabited = {shape.namespace for shape in snapshot.shapes}
+    view = view_plan(policy, notices, _narrowed(plan, namespace))
+    if namespace not in inhabited:
+        view.notices.append(f"there are no pods in namespace {namespace}")
+    view.namespace = namespace
+    view.headline = f"{view.headline} in namespace {namespace}"
+    # Goals and emptied nodes are the work of the whole plan.
+    view.highlights = [each for each in view.highlights if each.topic not in ("goal", "emptied")]
+    for step in view.steps:
+        step.goal = ""
+    others = inhabited - {namespace}
+    return msgspec.convert(_without(others, msgspec.to_builtins(view)), PlanView)
+
+
+def _narrowed(plan: Plan, namespace: str) -> Plan:
+    commands = tuple(
+        Command(
+            command.goal,
+            tuple(move for move in command.moves if move.pod.namespace == namespace),
+            tuple(each for each in command.reservations if each.pod.namespace == namespace),
+        )
+        for command in plan.commands
+    )
+    narrowed = Plan(
+        plan.time,
+        commands,
+        tuple(refusal for refusal in plan.refusals if refusal.pod.namespace == namespace),
+        tuple(replace(report, idle="", shortfall="", unmet=0) for report in plan.steps),
+    )
+    moves = narrowed.moves
+    touched = {node for move in moves for node in (move.pod.node, move.landing)}
+    summary = f"{NOTHING} in namespace {namespace}"
+    if moves or narrowed.refusals or any(report.error for report in plan.steps):
+        summary = f"In namespace {namespace}: {summarize(moves, narrowed.refusals, narrowed.steps)}"
+    return replace(narrowed, summary=summary, loads=[x for x in plan.loads if x.node in touched])
+
+
+def _without(namespaces: Collection[str], value: Any) -> Any:
+    """A reason can name the other side of a conflict, which may be another team's pod."""
+    if isinstance(value, dict):
+        return {key: _without(namespaces, held) for key, held in value.items()}
+    if isinstance(value, list):
+        return [_without(namespaces, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    return _REFERENCE.sub(
+        lambda found: "a pod of another namespace" if found[1] in namespaces else found[0], value
+    )
