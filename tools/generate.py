@@ -13,6 +13,7 @@ import manifests
 from descheduler.plugins import registry
 from descheduler.policy import admission, crd
 from descheduler.policy.document import PolicySpec
+from descheduler.policy.history import Report, RunStatus
 from descheduler.policy.presets import PRESETS
 from descheduler.policy.profiles import home_of
 from descheduler.policy.schema import Schema, choices, default_of, schema_of, type_name
@@ -66,12 +67,17 @@ def reference() -> str:
         point = "" if home_of(name) == "filter" else f" Enable it under `{home_of(name)}`."
         lines += [f"### {name}", "", summary + point, "", *table(schema_of(plugin.Args), name)]
     lines += ["## status", "", *table(schema_of(PolicyStatus), "status")]
+    lines += ["## DeschedulerRun", "", "Its `status`. See [History](history.md).", ""]
+    lines += table(schema_of(RunStatus), "DeschedulerRun")
+    lines += ["## DeschedulerReport", "", "Its `report`.", ""]
+    lines += table(schema_of(Report), "DeschedulerReport")
     return "\n".join(lines)
 
 
 def generated() -> dict[str, str]:
     installed = {
         "deschedulerpolicies.yaml": [crd.definition()],
+        "deschedulerruns.yaml": [crd.run_definition(), crd.report_definition()],
         "admission.yaml": admission.manifests(),
     }
     files = {

@@ -49,7 +49,6 @@ spec:
       schema:
         openAPIV3Schema:
           description: A policy by which pods are evicted, so that they are scheduled anew.
-          type: object
           x-kubernetes-preserve-unknown-fields: true
           properties:
             apiVersion:
@@ -1743,6 +1742,9 @@ spec:
                   description: The run under way, or else the latest one.
                   type: object
                   properties:
+                    name:
+                      description: Its DeschedulerRun, if it has one.
+                      type: string
                     startTime:
                       description: When the run began.
                       type: string
@@ -1755,10 +1757,11 @@ spec:
                       type: string
                       format: date-time
                     trigger:
-                      description: 'What started it: Schedule, Edit, Request or NodeChange.'
+                      description: 'What started it: Schedule, Edit, Request, NodeChange or Approval.'
                       type: string
                     result:
-                      description: Running, Completed, Stopped, Interrupted or Failed.
+                      description: Running, Completed, Stopped, Interrupted or Failed. A DeschedulerRun
+                        can also be AwaitingApproval, Superseded or Expired.
                       type: string
                     message:
                       description: Why it did not complete.
@@ -1780,6 +1783,18 @@ spec:
                       type: object
                       additionalProperties:
                         type: integer
+                    directed:
+                      description: Replacements that were sent to a node.
+                      type: integer
+                    directedLanded:
+                      description: Those of them that landed there.
+                      type: integer
+                    nodesEmptied:
+                      description: Nodes that it left with no pod to move.
+                      type: integer
+                    hourlySaving:
+                      description: What those nodes cost an hour.
+                      type: number
                     strategies:
                       description: Counts and errors by strategy.
                       type: array
@@ -1801,6 +1816,12 @@ spec:
                           message:
                             description: Why it selected nothing, or was stopped.
                             type: string
+                          shortfall:
+                            description: What is left of its goal.
+                            type: string
+                          unmet:
+                            description: The figure in `shortfall`.
+                            type: integer
                           error:
                             description: The error that its plugin raised.
                             type: string
@@ -1849,6 +1870,16 @@ spec:
                           pod:
                             description: The pod's name.
                             type: string
+                          uid:
+                            description: The pod's UID.
+                            type: string
+                          workload:
+                            description: Its top owner, as NAMESPACE/KIND/NAME.
+                            type: string
+                          time:
+                            description: When it was evicted.
+                            type: string
+                            format: date-time
                           node:
                             description: The node that it left.
                             type: string
@@ -1861,13 +1892,22 @@ spec:
                           predictedNode:
                             description: Where its replacement was likeliest to land.
                             type: string
+                          directed:
+                            description: True if its replacement is sent there.
+                            type: boolean
+                          downtime:
+                            description: True if its workload has no available replica meanwhile.
+                            type: boolean
+                          replacement:
+                            description: The name of the pod that replaced it.
+                            type: string
                           actualNode:
                             description: Where its replacement landed.
                             type: string
                           outcome:
                             description: Improved, Bounced, Stranded or NotReady; InFlight while the replacement
-                              is awaited, Removed where none was due, Kept if the pod stayed, and Planned
-                              in a dry run.
+                              is awaited, Removed where none was due, and Kept if the pod stayed. Planned
+                              until it is evicted, and Dropped if it was planned and never evicted.
                             type: string
                           message:
                             description: What went wrong, and the likely cause.
@@ -1877,6 +1917,20 @@ spec:
                       type: array
                       items:
                         type: string
+                awaitingApproval:
+                  description: Set while a plan waits for approval.
+                  type: object
+                  properties:
+                    run:
+                      description: The DeschedulerRun that holds it.
+                      type: string
+                    evictions:
+                      description: How many pods it would evict.
+                      type: integer
+                    expiryTime:
+                      description: When it lapses.
+                      type: string
+                      format: date-time
                 lastHandledRunRequest:
                   description: The descheduler.io/run-requested-at value that was last acted on.
                   type: string
@@ -1929,3 +1983,4 @@ spec:
                       type: string
               default:
                 observedGeneration: -1
+          type: object

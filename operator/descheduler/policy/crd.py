@@ -1,8 +1,8 @@
-"""The CustomResourceDefinition, made from the models.
+"""The CustomResourceDefinitions, made from the models.
 
-The API server prunes unknown keys before any handler sees them, so every map of the spec keeps
-its unknown keys. The schema gives types and descriptions, and leaves the judging of values to the
-handler, whose messages say how to mend them.
+The API server prunes unknown keys before any handler sees them, so every map of a policy's spec
+keeps its unknown keys. Its schema gives types and descriptions, and leaves the judging of values to
+the handler, whose messages say how to mend them.
 """
 
 import json
@@ -11,23 +11,27 @@ from typing import Any
 
 from descheduler.plugins import registry
 from descheduler.policy.document import GROUP, KIND, PLURAL, VERSION, PolicySpec
+from descheduler.policy.history import (
+    REPORT_KIND,
+    REPORT_PLURAL,
+    RUN_KIND,
+    RUN_PLURAL,
+    Report,
+    RunSpec,
+    RunStatus,
+)
 from descheduler.policy.schema import Schema, choices, default_of, schema_of, type_name
-from descheduler.policy.status import PolicyStatus
+from descheduler.policy.status import PolicyStatus, Result
 
 _KEEP = "x-kubernetes-preserve-unknown-fields"
 _READY = '.status.conditions[?(@.type=="Ready")]'
-_COLUMNS = (
-    ("Ready", "string", f"{_READY}.status"),
-    ("Schedule", "string", ".status.cadence"),
-    ("Dry run", "boolean", ".spec.dryRun"),
-    ("Last run", "date", ".status.lastRun.startTime"),
-    ("Evicted", "integer", ".status.lastRun.evicted"),
-    ("Total", "integer", ".status.totalEvicted"),
-    ("Age", "date", ".metadata.creationTimestamp"),
-)
+_AGE = ("Age", "date", ".metadata.creationTimestamp")
+
+Column = tuple[str, str, str]  # its heading, type and JSONPath
 
 
 def definition() -> dict[str, Any]:
+    """Of DeschedulerPolicy."""
     spec = _structural(schema_of(PolicySpec), kept=True)
     spec["description"] = "Which pods to evict, when, and how carefully."
     spec["properties"]["dryRun"]["default"] = False  # so that its column is never blank
@@ -36,50 +40,109 @@ def definition() -> dict[str, Any]:
     status["default"] = {"observedGeneration": -1}
     schema = {
         "description": "A policy by which pods are evicted, so that they are scheduled anew.",
-        "type": "object",
         _KEEP: True,
-        "properties": {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
-            "metadata": {"type": "object"},
-            "spec": spec,
-            "status": status,
-        },
+        "properties": {"spec": spec, "status": status},
     }
-    columns: list[dict[str, object]] = [
-        {"name": name, "type": kind, "jsonPath": path} for name, kind, path in _COLUMNS
+    columns = [
+        ("Ready", "string", f"{_READY}.status"),
+        ("Schedule", "string", ".status.cadence"),
+        ("Dry run", "boolean", ".spec.dryRun"),
+        ("Last run", "date", ".status.lastRun.startTime"),
+        ("Evicted", "integer", ".status.lastRun.evicted"),
+        ("Total", "integer", ".status.totalEvicted"),
+        _AGE,
     ]
-    columns += [
-        {"name": "Status", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1}
+    wide = [("Status", "string", f"{_READY}.message")]
+    return _definition(KIND, PLURAL, "dsp", "Cluster", schema, columns, wide)
+
+
+def run_definition() -> dict[str, Any]:
+    spec = _structural(schema_of(RunSpec), kept=False)
+    spec["required"] = ["policy"]
+    spec["properties"]["approved"]["default"] = False
+    spec["properties"]["policy"]["maxLength"] = 253
+    rules = {
+        "self.spec.policy == oldSelf.spec.policy": "spec.policy cannot be changed",
+        # The plan and this word are written together, so nobody consents to a plan unseen.
+        "self.spec.approved == oldSelf.spec.approved || has(self.status) && "
+        f"has(self.status.result) && self.status.result == '{Result.AWAITING_APPROVAL}'": (
+            "this run is not awaiting approval; see its status.result"
+        ),
+    }
+    schema = {
+        "description": "One run of a DeschedulerPolicy that evicted pods, or asks to.",
+        "required": ["spec"],
+        "properties": {"spec": spec, "status": _structural(schema_of(RunStatus), kept=False)},
+        "x-kubernetes-validations": [
+            {"rule": rule, "message": message, "fieldPath": ".spec"}
+            for rule, message in rules.items()
+        ],
+    }
+    columns = [
+        ("Policy", "string", ".spec.policy"),
+        ("Result", "string", ".status.result"),
+        ("Planned", "integer", ".status.planned"),
+        ("Evicted", "integer", ".status.evicted"),
+        ("Went badly", "integer", ".status.badOutcomes"),
+        _AGE,
     ]
+    wide = [("Approved", "boolean", ".spec.approved"), ("Summary", "string", ".status.summary")]
+    return _definition(RUN_KIND, RUN_PLURAL, "dsr", "Cluster", schema, columns, wide)
+
+
+def report_definition() -> dict[str, Any]:
+    schema = {
+        "description": "What the descheduler has moved in a namespace, plans to, and leaves alone.",
+        "properties": {"report": _structural(schema_of(Report), kept=False)},
+    }
+    columns = [
+        ("Evicted", "integer", ".report.totalEvicted"),
+        ("Last eviction", "date", ".report.evictions[0].time"),
+        ("Planned", "integer", ".report.totalPlanned"),
+        ("Staying", "integer", ".report.totalStaying"),
+        _AGE,
+    ]
+    return _definition(REPORT_KIND, REPORT_PLURAL, "dsreport", "Namespaced", schema, columns, [])
+
+
+def _definition(
+    kind: str,
+    plural: str,
+    short_name: str,
+    scope: str,
+    schema: Schema,
+    columns: list[Column],
+    wide_columns: list[Column],
+) -> dict[str, Any]:
+    properties = {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+        **schema["properties"],
+    }
+    printed = [
+        {"name": name, "type": form, "jsonPath": path, **priority}
+        for group, priority in ((columns, {}), (wide_columns, {"priority": 1}))
+        for name, form, path in group
+    ]
+    version = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        **({"subresources": {"status": {}}} if "status" in properties else {}),
+        "additionalPrinterColumns": printed,
+        "schema": {"openAPIV3Schema": schema | {"type": "object", "properties": properties}},
+    }
+    names = {"kind": kind, "plural": plural, "singular": kind.lower(), "shortNames": [short_name]}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {
-            "name": f"{PLURAL}.{GROUP}",
+            "name": f"{plural}.{GROUP}",
             # Deleting a CRD deletes every object of its kind.
             "annotations": {"helm.sh/resource-policy": "keep"},
         },
-        "spec": {
-            "group": GROUP,
-            "scope": "Cluster",
-            "names": {
-                "kind": KIND,
-                "plural": PLURAL,
-                "singular": KIND.lower(),
-                "shortNames": ["dsp"],
-            },
-            "versions": [
-                {
-                    "name": VERSION,
-                    "served": True,
-                    "storage": True,
-                    "subresources": {"status": {}},
-                    "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": schema},
-                }
-            ],
-        },
+        "spec": {"group": GROUP, "scope": scope, "names": names, "versions": [version]},
     }
 
 

@@ -5,17 +5,48 @@ and last run from here. So fields are only ever added, unknown ones are ignored,
 reasons and outcomes are plain strings, not enumerations that a new word would break.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
 
 from pydantic import ConfigDict, Field
 
 from descheduler.plugins.args import Model
+
+PLANNED, DROPPED = "Planned", "Dropped"  # the outcomes of a pod that has not been evicted
+BAD_OUTCOMES = ("Bounced", "Stranded", "NotReady")
+OUTCOMES = ("Improved", *BAD_OUTCOMES, "InFlight", "Removed", "Kept", PLANNED, DROPPED)
+
+
+def moment(seconds: float) -> datetime:
+    """A time as it is stored: in UTC, to the second."""
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def stamp(seconds: float) -> str:
+    return f"{moment(seconds):%Y-%m-%dT%H:%M:%SZ}"
+
+
+class Result(StrEnum):
+    """The words that this release writes in a run's `result`."""
+
+    RUNNING = "Running"
+    COMPLETED = "Completed"
+    STOPPED = "Stopped"  # on purpose: an edit, a window that closed, a pause
+    INTERRUPTED = "Interrupted"  # by a shutdown, or by losing the Lease or the API server
+    FAILED = "Failed"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    SUPERSEDED = "Superseded"
+    EXPIRED = "Expired"
 
 
 class Stored(Model):
     model_config = ConfigDict(
         extra="ignore", strict=False, validate_by_name=True, serialize_by_alias=True
     )
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
 
 
 class Condition(Stored):
@@ -30,21 +61,30 @@ class Condition(Stored):
 
 
 class Eviction(Stored):
-    """A pod that was evicted, or in a dry run would have been."""
+    """A pod that was evicted, or is planned to be."""
 
     namespace: str = Field(description="The pod's namespace.")
     pod: str = Field(description="The pod's name.")
+    uid: str | None = Field(None, description="The pod's UID.")
+    workload: str | None = Field(None, description="Its top owner, as NAMESPACE/KIND/NAME.")
+    time: datetime | None = Field(None, description="When it was evicted.")
     node: str = Field("", description="The node that it left.")
     strategy: str = Field(description="The strategy that selected it.")
     why: str = Field("", description="Why the strategy selected it.")
     predicted_node: str | None = Field(
         None, description="Where its replacement was likeliest to land."
     )
+    directed: bool | None = Field(None, description="True if its replacement is sent there.")
+    downtime: bool | None = Field(
+        None, description="True if its workload has no available replica meanwhile."
+    )
+    replacement: str | None = Field(None, description="The name of the pod that replaced it.")
     actual_node: str | None = Field(None, description="Where its replacement landed.")
     outcome: str | None = Field(
         None,
         description="Improved, Bounced, Stranded or NotReady; InFlight while the replacement is "
-        "awaited, Removed where none was due, Kept if the pod stayed, and Planned in a dry run.",
+        "awaited, Removed where none was due, and Kept if the pod stayed. Planned until it is "
+        "evicted, and Dropped if it was planned and never evicted.",
     )
     message: str | None = Field(None, description="What went wrong, and the likely cause.")
 
@@ -75,23 +115,36 @@ class StrategyResult(Stored):
     evicted: int = Field(0, description="Pods that it evicted, or in a dry run would have.")
     refused: int = Field(0, description="Pods that it selected and that stayed.")
     message: str | None = Field(None, description="Why it selected nothing, or was stopped.")
+    shortfall: str | None = Field(None, description="What is left of its goal.")
+    unmet: int | None = Field(None, description="The figure in `shortfall`.")
     error: str | None = Field(None, description="The error that its plugin raised.")
 
 
 class Run(Stored):
     """One run of the policy. The counts are complete; the lists are cut to a bounded size."""
 
+    name: str | None = Field(None, description="Its DeschedulerRun, if it has one.")
     start_time: datetime = Field(description="When the run began.")
     generation: int = Field(0, description="The generation of the spec that it ran.")
     completion_time: datetime | None = Field(None, description="When it ended, if it has.")
-    trigger: str = Field("", description="What started it: Schedule, Edit, Request or NodeChange.")
-    result: str = Field("", description="Running, Completed, Stopped, Interrupted or Failed.")
+    trigger: str = Field(
+        "", description="What started it: Schedule, Edit, Request, NodeChange or Approval."
+    )
+    result: str = Field(
+        "",
+        description="Running, Completed, Stopped, Interrupted or Failed. A DeschedulerRun can also "
+        "be AwaitingApproval, Superseded or Expired.",
+    )
     message: str | None = Field(None, description="Why it did not complete.")
     dry_run: bool = Field(False, description="Whether it only reported what it would evict.")
     summary: str = Field("", description="What the run did, or why it did nothing.")
     evicted: int = Field(0, description="Pods evicted. Always 0 in a dry run.")
     would_evict: int | None = Field(None, description="Pods that a dry run would have evicted.")
     outcomes: dict[str, int] = Field({}, description="Replacements, counted by how they fared.")
+    directed: int | None = Field(None, description="Replacements that were sent to a node.")
+    directed_landed: int | None = Field(None, description="Those of them that landed there.")
+    nodes_emptied: int | None = Field(None, description="Nodes that it left with no pod to move.")
+    hourly_saving: float | None = Field(None, description="What those nodes cost an hour.")
     strategies: list[StrategyResult] = Field([], description="Counts and errors by strategy.")
     refusals: list[Refusals] = Field([], description="Selected pods that stayed, by reason.")
     evictions: list[Eviction] = Field(
@@ -121,6 +174,14 @@ class Pause(Stored):
     message: str = Field(description="What went wrong, and the likely cause.")
 
 
+class WaitingPlan(Stored):
+    """A plan that has not been carried out, because it needs approval."""
+
+    run: str = Field(description="The DeschedulerRun that holds it.")
+    evictions: int = Field(description="How many pods it would evict.")
+    expiry_time: datetime = Field(description="When it lapses.")
+
+
 class PolicyStatus(Stored):
     """What the operator has done with the policy. It stays under 64 KiB."""
 
@@ -134,6 +195,9 @@ class PolicyStatus(Stored):
         None, description="When the next run is due. Absent while suspended or invalid."
     )
     last_run: Run | None = Field(None, description="The run under way, or else the latest one.")
+    awaiting_approval: WaitingPlan | None = Field(
+        None, description="Set while a plan waits for approval."
+    )
     last_handled_run_request: str | None = Field(
         None, description="The descheduler.io/run-requested-at value that was last acted on."
     )

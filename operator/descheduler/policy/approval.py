@@ -1,0 +1,58 @@
+"""Which of a plan's evictions wait for a person's consent."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from descheduler.planning.plan import Command
+from descheduler.plugins.args import Count, Duration, Mistake, Model
+
+
+class ApprovalWhen(Model):
+    evictions_above: Count | None = Field(
+        None, description="A plan with more evictions than this waits, all of it."
+    )
+    downtime: bool = Field(
+        False, description="Moves that leave a workload with no available replica wait."
+    )
+
+
+class Approval(Model):
+    approval: Literal["Automatic", "Manual"] = Field(
+        "Automatic",
+        description="With Manual, a run plans and then waits until its DeschedulerRun is approved.",
+    )
+    approval_when: ApprovalWhen = Field(
+        default_factory=ApprovalWhen,
+        description="If set, only these evictions wait for approval, and the others go ahead.",
+    )
+    approval_expires_after: Duration = Field(
+        Duration("24h"), description="How long after it was made a plan can still be carried out."
+    )
+
+    @field_validator("approval_when")
+    @classmethod
+    def _narrows_manual(cls, when: ApprovalWhen, info: ValidationInfo) -> ApprovalWhen:
+        if info.data.get("approval") == "Automatic" and when != ApprovalWhen():
+            raise Mistake("nothing waits while approval is Automatic", "add approval: Manual")
+        return when
+
+    @field_validator("approval_expires_after")
+    @classmethod
+    def _leaves_time(cls, length: Duration) -> Duration:
+        if length.seconds < 1:
+            raise Mistake(f"{length!r} is too short", "use 1s or more")
+        return length
+
+
+def needing_approval(spec: Approval, commands: Sequence[Command]) -> list[Command]:
+    """A command waits whole, since its moves are worthless unless all are made."""
+    if spec.approval == "Automatic":
+        return []
+    when = spec.approval_when
+    evictions = sum(len(command.moves) for command in commands)
+    too_many = when.evictions_above is not None and evictions > when.evictions_above
+    if too_many or when == ApprovalWhen():
+        return list(commands)
+    return [c for c in commands if when.downtime and any(move.downtime for move in c.moves)]
