@@ -122,7 +122,7 @@ def test_host_ports_and_volumes():
         ],
     ).shape.spec
     assert set(spec.host_ports) == {HostPort(2), HostPort(4, "UDP", "::1")}
-    assert (spec.empty_dir, spec.host_path) == (True, False)
+    assert (len(spec.empty_dirs), spec.host_paths) == (1, ())
     assert (spec.claims, spec.ephemeral_claims) == (("data",), ("b",))
     assert spec.disks == (Disk("gce/d", True), Disk("ebs/v", False))
 
@@ -185,7 +185,8 @@ def test_rollouts(kind, status, rolling):
     owner, *rest = make.workload("w", ["n", "n"], kind=kind)
     owner["status"] |= status
     snapshot = snapshot_of([owner, *rest], 0)
-    assert snapshot.owners[owner["metadata"]["uid"]].rolling is rolling
+    record = snapshot.owners[owner["metadata"]["uid"]]
+    assert (record.lagging or record.outdated) is rolling
     assert snapshot.workload(snapshot.pods["default", "w-0"]) == ("default", kind, "w")
 
 

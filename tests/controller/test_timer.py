@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from prometheus_client import generate_latest
 
+from descheduler.cluster.objects import Namespace
 from descheduler.controller.engine import Engine
 from descheduler.controller.metrics import Metrics
 from descheduler.controller.timer import Store
@@ -149,7 +150,7 @@ async def test_metrics_count_results_and_forget_what_is_deleted(rig):
     assert rig.metric("last_success_timestamp_seconds")
 
     del rig.nodes["n1"]
-    rig.listeners["namespaces"]({"kubernetes.io/metadata.name": "jobs"}, None)
+    rig.listeners["namespaces"](Namespace("jobs", {}), None)
     assert rig.metric("pods_evicted_total") == rig.metric("pods_evicted_total", node="n2") == [1]
     rig.timers.remove("default")
     for name in ("pods_evicted_total", "outcomes_total", "runs_total", "policy_ready"):

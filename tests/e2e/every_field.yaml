@@ -35,6 +35,8 @@
     schedulerName: other
     priorityClassName: low
     runtimeClassName: heavy
+    restartPolicy: Never
+    activeDeadlineSeconds: 77
     terminationGracePeriodSeconds: 900
     nodeSelector: {rack: r1}
     resources: {requests: {cpu: "4"}}
@@ -77,7 +79,7 @@
         matchLabelKeys: [app]
     volumes:
       - {name: a, hostPath: {path: /hunter2}}
-      - {name: b, emptyDir: {}}
+      - {name: b, emptyDir: {medium: Memory}}
       - {name: c, gcePersistentDisk: {pdName: gce, readOnly: true}}
       - {name: d, awsElasticBlockStore: {volumeID: ebs}}
       - {name: e, iscsi: {targetPortal: t, iqn: "iqn.2001-04.com.example:x", lun: 1, readOnly: true}}
@@ -116,30 +118,68 @@
   spec:
     replicas: 7
     strategy: {type: Recreate}
+    minReadySeconds: 11
     selector: &selector {matchLabels: {app: w}}
     template: &template
       metadata: {labels: {app: w}}
       spec:
         nodeName: n
+        priorityClassName: low
         overhead: {cpu: 1m}
         runtimeClassName: heavy
         resources: {requests: {memory: 1Gi}}
         initContainers: [{name: s, image: i, restartPolicy: Always}]
         containers: [{name: c, image: i, args: [hunter2], resources: {limits: {cpu: "1"}}}]
-  status: {observedGeneration: 1, replicas: 3, updatedReplicas: 2}
+  status:
+    observedGeneration: 1
+    replicas: 3
+    updatedReplicas: 2
+    conditions: &failure [{type: ReplicaFailure, status: "True", reason: FailedCreate, message: hunter2}]
 - apiVersion: apps/v1
   kind: StatefulSet
   metadata: {name: s, namespace: default}
-  spec: {replicas: 4, selector: *selector, template: *template}
+  spec:
+    replicas: 4
+    selector: *selector
+    template: *template
+    podManagementPolicy: Parallel
+    updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 2}}
+    minReadySeconds: 12
+    ordinals: {start: 3}
   status: {observedGeneration: 1, replicas: 3, updatedReplicas: 2, currentRevision: a, updateRevision: b}
 - apiVersion: apps/v1
   kind: ReplicaSet
   metadata: {name: r, namespace: default}
-  spec: {replicas: 5, selector: *selector, template: *template}
+  spec: {replicas: 5, selector: *selector, template: *template, minReadySeconds: 13}
+  status: {replicas: 1, conditions: *failure}
 - apiVersion: v1
   kind: ReplicationController
   metadata: {name: c, namespace: default}
-  spec: {replicas: 6, template: *template}
+  spec: {replicas: 6, template: *template, minReadySeconds: 14}
+  status: {replicas: 1, conditions: *failure}
+- apiVersion: apps/v1
+  kind: DaemonSet
+  metadata: {name: a, namespace: default}
+  spec: {selector: *selector, template: *template, minReadySeconds: 15}
+  status: {currentNumberScheduled: 3, updatedNumberScheduled: 2}
+- apiVersion: batch/v1
+  kind: CronJob
+  metadata: {name: c, namespace: default, annotations: {karpenter.sh/do-not-disrupt: 1h}}
+  spec:
+    schedule: "@daily"
+    jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}
+- apiVersion: v1
+  kind: ResourceQuota
+  metadata: {name: q, namespace: kube-public}
+  spec:
+    hard: {cpu: "3", pods: "4"}
+    scopes: [NotTerminating]
+    scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [low]}]}
+  status: {used: {cpu: 500m}}
+- apiVersion: v1
+  kind: LimitRange
+  metadata: {name: l, namespace: kube-public}
+  spec: {limits: [{type: Container, default: {cpu: "2"}, defaultRequest: {cpu: "1"}}]}
 - apiVersion: batch/v1
   kind: Job
   metadata: {name: j, namespace: default}

@@ -137,7 +137,7 @@ def test_balancing_leaves_work_in_progress_alone(objects, name):
     cluster = [node("n1"), node("n2", cpu="32", memory="128Gi"), objects]
     held = planned(cluster, {"RemoveDuplicates": {}})
     assert evicted(held) == []
-    assert name in held.refusals[0].objection.remedy
+    assert held.refusals[0].objection.reason == "Protected"
     assert (
         len(planned(cluster, {"RemoveDuplicates": {}, "DefaultEvictor": lifted(name)}).moves) == 1
     )

@@ -121,7 +121,9 @@ def test_node_fit_in_each_form(written, fit):
 def test_deprecated_booleans_mean_the_same_as_the_lists():
     old = {"evictLocalStoragePods": True, "ignorePodsWithoutPDB": True, "ignorePvcPods": False}
     lists = {"defaultDisabled": ["PodsWithLocalStorage"], "extraEnabled": ["PodsWithoutPDB"]}
-    expected = args_of(EVICTOR, {}).protections - {"PodsWithLocalStorage"} | {"PodsWithoutPDB"}
+    expected = args_of(EVICTOR, {}).protections - {"PodsWithLocalStorage", "PodsWithEmptyDir"} | {
+        "PodsWithoutPDB"
+    }
     assert args_of(EVICTOR, old).protections == expected
     assert args_of(EVICTOR, {"podProtections": lists}).protections == expected
 

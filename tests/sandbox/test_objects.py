@@ -13,7 +13,7 @@ def test_a_workload_reads_as_a_settled_one(kind):
         ("web-1", ""),
     ]
     assert {snapshot.workload(pod) for pod in snapshot.pods.values()} == {("default", kind, "web")}
-    assert not any(owner.rolling for owner in snapshot.owners.values())
+    assert not any(owner.lagging or owner.outdated for owner in snapshot.owners.values())
 
 
 @pytest.mark.parametrize(

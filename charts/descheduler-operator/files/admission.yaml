@@ -35,16 +35,19 @@ spec:
       expression: '(type(dyn(object)) == map ? dyn(object).map(k, !(k in [''spec'', ''apiVersion'', ''kind'',
         ''metadata'', ''status'']), '' '' + k).join('''') + (''spec'' in dyn(object) ? (type(dyn(object)[''spec''])
         == map ? dyn(object)[''spec''].map(k, !(k in [''interval'', ''schedule'', ''timeZone'', ''windows'',
-        ''triggers'', ''dryRun'', ''suspend'', ''disruption'', ''steering'', ''directing'', ''scheduler'',
-        ''presets'', ''presetEvictor'', ''nodeSelector'', ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'',
-        ''maxNoOfPodsToEvictTotal'', ''gracePeriodSeconds'', ''evictionFailureEventNotification'', ''metricsCollector'',
-        ''metricsProviders'', ''profiles'']), '' spec.'' + k).join('''') + (''windows'' in dyn(object)[''spec'']
-        ? (type(dyn(object)[''spec''][''windows'']) == list ? dyn(object)[''spec''][''windows''].map(i0,
-        (type(i0) == map ? i0.map(k, !(k in [''days'', ''start'', ''end'']), '' spec.windows[].'' + k).join('''')
-        : '''')).join('''') : '''') : '''') + (''triggers'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''triggers''])
-        == map ? dyn(object)[''spec''][''triggers''].map(k, !(k in [''nodeChange'', ''debounce'']), ''
-        spec.triggers.'' + k).join('''') : '''') : '''') + (''disruption'' in dyn(object)[''spec''] ?
-        (type(dyn(object)[''spec''][''disruption'']) == map ? dyn(object)[''spec''][''disruption''].map(k,
+        ''triggers'', ''approval'', ''approvalWhen'', ''approvalExpiresAfter'', ''dryRun'', ''suspend'',
+        ''disruption'', ''steering'', ''directing'', ''scheduler'', ''presets'', ''presetEvictor'', ''nodeSelector'',
+        ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'', ''maxNoOfPodsToEvictTotal'',
+        ''gracePeriodSeconds'', ''evictionFailureEventNotification'', ''metricsCollector'', ''metricsProviders'',
+        ''profiles'']), '' spec.'' + k).join('''') + (''windows'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''windows''])
+        == list ? dyn(object)[''spec''][''windows''].map(i0, (type(i0) == map ? i0.map(k, !(k in [''days'',
+        ''start'', ''end'']), '' spec.windows[].'' + k).join('''') : '''')).join('''') : '''') : '''')
+        + (''triggers'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''triggers'']) == map ?
+        dyn(object)[''spec''][''triggers''].map(k, !(k in [''nodeChange'', ''debounce'']), '' spec.triggers.''
+        + k).join('''') : '''') : '''') + (''approvalWhen'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''approvalWhen''])
+        == map ? dyn(object)[''spec''][''approvalWhen''].map(k, !(k in [''evictionsAbove'', ''downtime'']),
+        '' spec.approvalWhen.'' + k).join('''') : '''') : '''') + (''disruption'' in dyn(object)[''spec'']
+        ? (type(dyn(object)[''spec''][''disruption'']) == map ? dyn(object)[''spec''][''disruption''].map(k,
         !(k in [''maxUnavailable'', ''samplingRiskPercent'', ''replaceFirst'']), '' spec.disruption.''
         + k).join('''') : '''') : '''') + (''scheduler'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''scheduler''])
         == map ? dyn(object)[''spec''][''scheduler''].map(k, !(k in [''schedulerName'', ''scoring'', ''resources'',
@@ -112,13 +115,13 @@ spec:
         + k).join('''') : '''') : '''') : '''') : '''') : '''') : '''') : '''')).join('''') : '''') :
         '''') : '''') : '''') + (''presetEvictor'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetEvictor''])
         == map ? dyn(object)[''spec''][''presetEvictor''].map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'',
-        ''priorityThreshold'', ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'', ''podProtections'',
-        ''nodeFit'', ''nodeSelector'', ''evictLocalStoragePods'', ''evictDaemonSetPods'', ''evictSystemCriticalPods'',
-        ''evictFailedBarePods'', ''ignorePvcPods'', ''ignorePodsWithoutPDB'']), '' spec.presetEvictor.''
-        + k).join('''') + (''labelSelector'' in dyn(object)[''spec''][''presetEvictor''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''])
-        == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k, !(k in [''matchLabels'',
-        ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''') + (''matchExpressions''
-        in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
+        ''excludeOwnerKinds'', ''priorityThreshold'', ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'',
+        ''podProtections'', ''nodeFit'', ''nodeSelector'', ''evictLocalStoragePods'', ''evictDaemonSetPods'',
+        ''evictSystemCriticalPods'', ''evictFailedBarePods'', ''ignorePvcPods'', ''ignorePodsWithoutPDB'']),
+        '' spec.presetEvictor.'' + k).join('''') + (''labelSelector'' in dyn(object)[''spec''][''presetEvictor'']
+        ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector'']) == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k,
+        !(k in [''matchLabels'', ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''')
+        + (''matchExpressions'' in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
         == list ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''].map(i0,
         (type(i0) == map ? i0.map(k, !(k in [''key'', ''operator'', ''values'']), '' spec.presetEvictor.labelSelector.matchExpressions[].''
         + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') + (''namespaceLabelSelector''
@@ -198,12 +201,13 @@ spec:
         : '''') : '''') : '''') : '''')).join('''') : '''') : '''') : '''') : '''') : '''')'
     - name: DefaultEvictor
       expression: 'variables.configs.map(p, p.map(c, c.name == ''DefaultEvictor'', (type(c.args) == map
-        ? c.args.map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'', ''priorityThreshold'',
-        ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'', ''podProtections'', ''nodeFit'', ''nodeSelector'',
-        ''evictLocalStoragePods'', ''evictDaemonSetPods'', ''evictSystemCriticalPods'', ''evictFailedBarePods'',
-        ''ignorePvcPods'', ''ignorePodsWithoutPDB'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[DefaultEvictor].args.''
-        + k).join('''') + (''labelSelector'' in c.args ? (type(c.args[''labelSelector'']) == map ? c.args[''labelSelector''].map(k,
-        !(k in [''matchLabels'', ''matchExpressions'']), '' spec.profiles[].pluginConfig[DefaultEvictor].args.labelSelector.''
+        ? c.args.map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'', ''excludeOwnerKinds'',
+        ''priorityThreshold'', ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'', ''podProtections'',
+        ''nodeFit'', ''nodeSelector'', ''evictLocalStoragePods'', ''evictDaemonSetPods'', ''evictSystemCriticalPods'',
+        ''evictFailedBarePods'', ''ignorePvcPods'', ''ignorePodsWithoutPDB'', ''apiVersion'', ''kind'']),
+        '' spec.profiles[].pluginConfig[DefaultEvictor].args.'' + k).join('''') + (''labelSelector'' in
+        c.args ? (type(c.args[''labelSelector'']) == map ? c.args[''labelSelector''].map(k, !(k in [''matchLabels'',
+        ''matchExpressions'']), '' spec.profiles[].pluginConfig[DefaultEvictor].args.labelSelector.''
         + k).join('''') + (''matchExpressions'' in c.args[''labelSelector''] ? (type(c.args[''labelSelector''][''matchExpressions''])
         == list ? c.args[''labelSelector''][''matchExpressions''].map(i2, (type(i2) == map ? i2.map(k,
         !(k in [''key'', ''operator'', ''values'']), '' spec.profiles[].pluginConfig[DefaultEvictor].args.labelSelector.matchExpressions[].''

@@ -114,6 +114,30 @@ spec:
                       nullable: true
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
+                approval:
+                  description: 'With Manual, a run plans and then waits until its DeschedulerRun is approved.
+                    Values: Automatic, Manual. Default: "Automatic".'
+                  nullable: true
+                  type: string
+                approvalWhen:
+                  description: If set, only these evictions wait for approval, and the others go ahead.
+                  nullable: true
+                  type: object
+                  properties:
+                    evictionsAbove:
+                      description: A plan with more evictions than this waits, all of it.
+                      nullable: true
+                      type: integer
+                    downtime:
+                      description: 'Moves that leave a workload with no available replica wait. Default:
+                        false.'
+                      nullable: true
+                      type: boolean
+                  x-kubernetes-preserve-unknown-fields: true
+                approvalExpiresAfter:
+                  description: 'How long after it was made a plan can still be carried out. Default: "24h".'
+                  nullable: true
+                  type: string
                 dryRun:
                   description: 'Report what would be evicted, and evict nothing. Default: false.'
                   nullable: true
@@ -555,6 +579,13 @@ spec:
                                   type: string
                             x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-preserve-unknown-fields: true
+                    excludeOwnerKinds:
+                      description: No pods with an owner, or top owner, of one of these kinds.
+                      nullable: true
+                      type: array
+                      items:
+                        nullable: true
+                        type: string
                     priorityThreshold:
                       description: Pods at or above this priority are protected.
                       nullable: true
@@ -590,8 +621,9 @@ spec:
                       type: object
                       properties:
                         defaultDisabled:
-                          description: 'Protections to lift. Values: PodsWithLocalStorage, DaemonSetPods,
-                            SystemCriticalPods, FailedBarePods, RunningJobs, StartingPods, RollingWorkloads.'
+                          description: 'Protections to lift. Values: PodsWithLocalStorage, PodsWithEmptyDir,
+                            DaemonSetPods, SystemCriticalPods, FailedBarePods, RunningJobs, StartingPods,
+                            RollingWorkloads.'
                           nullable: true
                           type: array
                           items:
@@ -941,6 +973,14 @@ spec:
                                             items:
                                               nullable: true
                                               x-kubernetes-preserve-unknown-fields: true
+                                excludeOwnerKinds:
+                                  description: 'DefaultEvictor, RemoveDuplicates, RemoveFailedPods: (list
+                                    of string) No pods with an owner, or top owner, of one of these kinds.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  items:
+                                    nullable: true
+                                    x-kubernetes-preserve-unknown-fields: true
                                 priorityThreshold:
                                   description: 'DefaultEvictor: (map) Pods at or above this priority are
                                     protected.'
@@ -978,8 +1018,8 @@ spec:
                                   properties:
                                     defaultDisabled:
                                       description: 'Protections to lift. Values: PodsWithLocalStorage,
-                                        DaemonSetPods, SystemCriticalPods, FailedBarePods, RunningJobs,
-                                        StartingPods, RollingWorkloads.'
+                                        PodsWithEmptyDir, DaemonSetPods, SystemCriticalPods, FailedBarePods,
+                                        RunningJobs, StartingPods, RollingWorkloads.'
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                       items:
@@ -1368,14 +1408,6 @@ spec:
                                     state for at least this long. Default: 0.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
-                                excludeOwnerKinds:
-                                  description: 'RemoveDuplicates, RemoveFailedPods: (list of string) No
-                                    pods with an owner, or top owner, of one of these kinds.'
-                                  nullable: true
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  items:
-                                    nullable: true
-                                    x-kubernetes-preserve-unknown-fields: true
                                 minPodLifetimeSeconds:
                                   description: 'RemoveFailedPods: (integer) The pod is at least this old.
                                     Default: 3600.'
@@ -1410,7 +1442,8 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 excludedTaints:
                                   description: 'RemovePodsViolatingNodeTaints: (list of string) Taints
-                                    to ignore: key or key=value.'
+                                    to ignore, as key or key=value, besides those that system components
+                                    set for a while.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                   items:
@@ -1418,7 +1451,7 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                 includedTaints:
                                   description: 'RemovePodsViolatingNodeTaints: (list of string) Heed only
-                                    these taints: key or key=value.'
+                                    these taints, passing ones included: key or key=value.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                   items:

@@ -1,5 +1,6 @@
-"""From the wire form of everything but pods to records."""
+"""From the wire form of everything but pods and their owners to records."""
 
+from collections.abc import Set
 from functools import lru_cache
 from itertools import chain
 
@@ -7,29 +8,33 @@ from descheduler.cluster import wire_objects as wire
 from descheduler.cluster.convert_pods import (
     namespace_of,
     node_terms,
-    owners,
     seconds,
     selector,
-    uid_of,
 )
-from descheduler.cluster.demand import Sizing, amounts, demand_of
+from descheduler.cluster.demand import amounts
 from descheduler.cluster.objects import (
+    NODE_ANNOTATIONS,
     AttachLimits,
     Attachment,
     Budget,
     Claim,
+    Namespace,
     Node,
-    Owner,
+    Quota,
     StorageClass,
     Volume,
 )
-from descheduler.cluster.quantities import LIMIT
+from descheduler.cluster.pods import ANNOTATIONS, Resources
+from descheduler.cluster.quantities import LIMIT, parse
 from descheduler.cluster.selectors import Labels, NodeTerm, Requirement, Selector, Taint
-from descheduler.cluster.wire import BETA_STORAGE_CLASS, BIND_COMPLETED
+from descheduler.cluster.wire import BETA_STORAGE_CLASS, BIND_COMPLETED, Meta, Quantities
 
-Controller = (
-    wire.Deployment | wire.ReplicaSet | wire.StatefulSet | wire.ReplicationController | wire.Job
-)
+_QUOTA_ALIASES = {"count/pods": "pods"}
+_QUOTA_ALIASES |= {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")}
+
+
+def annotations_of(meta: Meta, kept: Set[str] = ANNOTATIONS) -> Labels:
+    return {key: value for key, value in meta.annotations.items() if key in kept}
 
 
 @lru_cache(maxsize=8192)  # nodes hold much the same images, and so share these tuples
@@ -50,43 +55,7 @@ def node(given: wire.Node) -> Node:
         images=tuple(chain.from_iterable(map(_image, status.images))),
         created=seconds(given.metadata.creation_timestamp),
         addresses=tuple([each.address for each in status.addresses]),
-    )
-
-
-def _rolling(given: Controller) -> bool:
-    if not isinstance(given, wire.Deployment | wire.StatefulSet):
-        return False
-    status = given.status
-    old_pods = status.replicas > status.updated_replicas
-    if isinstance(status, wire.StatefulSetStatus):
-        old_pods = old_pods and status.current_revision != status.update_revision
-    return old_pods or status.observed_generation < given.metadata.generation
-
-
-def owner(given: Controller) -> Owner:
-    meta, spec, kind = given.metadata, given.spec, type(given).__name__
-    namespace, template = namespace_of(meta), spec.template.spec
-    if isinstance(spec, wire.ControllerSpec):
-        selects = Selector.of(spec.selector) if spec.selector else None
-    else:
-        selects = selector(spec.selector) if spec.selector else None
-    replicas = None
-    if not isinstance(spec, wire.JobSpec):
-        replicas = 1 if spec.replicas is None else spec.replicas
-    controlled = any(reference.controller for reference in meta.owner_references)
-    return Owner(
-        kind,
-        namespace,
-        meta.name,
-        uid_of(meta.uid, kind, namespace, meta.name),
-        parent=owners(meta)[0] if controlled else None,
-        replicas=replicas,
-        selector=selects,
-        rolling=_rolling(given),
-        recreate=isinstance(spec, wire.DeploymentSpec) and spec.strategy.type == "Recreate",
-        pinned=bool(template.node_name),
-        requests=None if kind == "Deployment" else demand_of(Sizing.of(template)).requests,
-        deleting=meta.deletion_timestamp is not None,
+        annotations=annotations_of(given.metadata, NODE_ANNOTATIONS),
     )
 
 
@@ -109,8 +78,41 @@ def service(given: wire.Service) -> Selector | None:
     return Selector.of(given.spec.selector) if given.spec.selector else None
 
 
-def namespace(given: wire.Namespace) -> Labels:
-    return {**given.metadata.labels, "kubernetes.io/metadata.name": given.metadata.name}
+def namespace(given: wire.Namespace) -> Namespace:
+    meta = given.metadata
+    labels = {**meta.labels, "kubernetes.io/metadata.name": meta.name}
+    return Namespace(meta.name, labels, annotations_of(meta))
+
+
+def _quota_amounts(given: Quantities) -> Resources:
+    keys = {key: _QUOTA_ALIASES.get(key, key) for key in given}
+    return {key: parse(given[name], key.partition(".")[2]) for name, key in keys.items()}
+
+
+def quota(given: wire.ResourceQuota) -> Quota:
+    spec = given.spec
+    scopes = [Requirement(scope, "Exists") for scope in spec.scopes]
+    for each in spec.scope_selector.match_expressions:
+        scopes.append(Requirement(each.scope_name, each.operator, each.values))
+    return Quota(
+        namespace_of(given.metadata),
+        given.metadata.name,
+        _quota_amounts(spec.hard),
+        _quota_amounts(given.status.used),
+        Selector(tuple(scopes)),
+    )
+
+
+def container_defaults(given: wire.LimitRange) -> Resources:
+    """What a container gets where it states nothing, under the keys that a Quota has."""
+    defaults: dict[str, int] = {}
+    for item in given.spec.limits:
+        if item.type == "Container":
+            limits = amounts(item.default)
+            requests = {**limits, **amounts(item.default_request)}
+            defaults |= {f"limits.{name}": amount for name, amount in limits.items()}
+            defaults |= {f"requests.{name}": amount for name, amount in requests.items()}
+    return defaults
 
 
 def priority(given: wire.PriorityClass) -> int:

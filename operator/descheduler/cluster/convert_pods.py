@@ -46,7 +46,13 @@ def uid_of(uid: str, kind: str, namespace: str, name: str) -> str:
 def owners(meta: wire.Meta) -> tuple[OwnerRef, ...]:
     space = namespace_of(meta)
     return tuple(
-        OwnerRef(ref.kind, ref.name, uid_of(ref.uid, ref.kind, space, ref.name), ref.api_version)
+        OwnerRef(
+            ref.kind,
+            ref.name,
+            uid_of(ref.uid, ref.kind, space, ref.name),
+            ref.api_version,
+            ref.controller,
+        )
         for ref in sorted(meta.owner_references, key=lambda ref: not ref.controller)
     )
 
@@ -98,7 +104,7 @@ def _tolerations(given: tuple[wire.Toleration, ...]) -> tuple[Toleration, ...]:
 
 def _container(given: wire.Container) -> Container:
     size = size_of(given.resources)
-    return Container(given.image, size.requests, size.limits.get("cpu"))
+    return Container(given.image, size.requests, size.limits)
 
 
 def _host_ports(given: wire.PodSpec) -> Iterator[HostPort]:
@@ -137,8 +143,10 @@ def spec(given: wire.PodSpec, sizing: Sizing) -> Spec:
         containers=tuple(map(_container, given.containers)),
         init_containers=tuple(map(_container, given.init_containers)),
         cpu_overhead=sizing.overhead.requests.get("cpu", 0),
+        pod_level_resources=bool(sizing.pod.requests or sizing.pod.limits),
         scheduler=given.scheduler_name or "default-scheduler",
         priority=given.priority or _CRITICAL.get(given.priority_class_name, given.priority),
+        priority_class=given.priority_class_name,
         node_rules=rules,
         preferred_nodes=tuple([(p.weight, _node_term(p.preference)) for p in nodes.preferred]),
         tolerations=_tolerations(given.tolerations),
@@ -150,10 +158,13 @@ def spec(given: wire.PodSpec, sizing: Sizing) -> Spec:
         claims=tuple([c.claim_name for v in volumes if (c := v.persistent_volume_claim)]),
         ephemeral_claims=tuple([v.name for v in volumes if v.ephemeral]),
         disks=tuple(_disks(volumes)),
-        host_path=any(v.host_path for v in volumes),
-        empty_dir=any(v.empty_dir for v in volumes),
+        host_paths=tuple([v.name for v in volumes if v.host_path]),
+        empty_dirs=tuple([v.name for v in volumes if v.empty_dir and not v.empty_dir.medium]),
         resource_claims=bool(given.resource_claims),
-        gated=bool(given.scheduling_gates),
+        gates=tuple([gate.name for gate in given.scheduling_gates]),
+        gang=given.scheduling_group is not None,
+        restarts=given.restart_policy in ("", "Always"),
+        has_deadline=given.active_deadline_seconds is not None,
         grace_seconds=30 if grace is None else grace,
     )
 
@@ -187,4 +198,5 @@ def state(given: wire.PodStatus, terminating: bool, qos: str, resized: Demand | 
         containers=tuple([_container_state(role, s) for role, group in roles for s in group]),
         nominated_node=given.nominated_node_name,
         resized=resized,
+        device_claim=given.extended_resource_claim_status is not None,
     )

@@ -23,6 +23,7 @@ class _Spec(NamedTuple):
     record: Spec
     sizing: Sizing
     names: tuple[str, ...]  # of the containers in `sizing`
+    named_volumes: tuple[int, ...]  # the positions of the volumes whose names are in the record
 
 
 class Status(NamedTuple):
@@ -62,7 +63,7 @@ class Interner:
             last_exit = max(last_exit, seconds(ended.finished_at))
             ended.finished_at = None
         for volume in spec.volumes:
-            volume.name = volume.name if volume.ephemeral else ""
+            volume.name = volume.name if _name_matters(volume) else ""
         spec.node_name, status.start_time = "", None
         shape, (state, _) = self.parts(
             given,
@@ -87,8 +88,9 @@ class Interner:
         terminating: bool,
     ) -> tuple[Shape, Status]:
         spec = self._specs.get(spec_key) or self._spec(spec_key, pod, read)
-        if spec.record.ephemeral_claims:  # the one case where the names of volumes matter
-            spec_key += encode([v.name for v in read(pod.spec).volumes if v.ephemeral])
+        if spec.named_volumes:
+            volumes = pod.spec.volumes
+            spec_key += encode([volumes[position].name for position in spec.named_volumes])
             spec = self._specs.get(spec_key) or self._spec(spec_key, pod, read)
 
         kept: tuple[tuple[str, str], ...] = ()
@@ -118,7 +120,10 @@ class Interner:
         given = read(pod.spec)
         sizing = Sizing.of(given)
         names = tuple([c.name for c in given.init_containers + given.containers])
-        spec = self._specs[key] = _Spec(self._one(convert.spec(given, sizing)), sizing, names)
+        named = tuple([i for i, volume in enumerate(given.volumes) if _name_matters(volume)])
+        spec = self._specs[key] = _Spec(
+            self._one(convert.spec(given, sizing)), sizing, names, named
+        )
         return spec
 
     def _status(self, key: bytes, terminating: bool, given: wire.PodStatus, spec: _Spec) -> Status:
@@ -137,6 +142,11 @@ class Interner:
     def _one(self, record: Record) -> Record:
         first: Record = self._values.setdefault(encode(record), record)
         return first
+
+
+def _name_matters(volume: wire.Volume) -> bool:
+    """Other volumes, such as the one for the token, can have another name in each replica."""
+    return bool(volume.ephemeral or volume.empty_dir or volume.host_path)
 
 
 def _as_it_is(part: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from descheduler.cluster import convert_objects as convert
+from descheduler.cluster import convert_owners
 from descheduler.cluster import wire_objects as wire
 from descheduler.cluster.convert_pods import namespace_of, uid_of
 from descheduler.cluster.pods import Key
@@ -21,6 +22,7 @@ class Kind:
     convert: Callable[[Any], object] | None  # None for pods, which are made of shared parts
     without: str  # how an answer is weaker when this kind is missing
     namespaced: bool = True
+    optional: bool = False  # the operator runs without the right to read it
 
     @property
     def name(self) -> str:
@@ -37,9 +39,15 @@ class Kind:
         return (namespace_of(meta), meta.name) if self.namespaced else meta.name
 
 
-def _owner(schema: type[Object], api_version: str, without: str) -> Kind:
+def _owner(
+    schema: type[Object],
+    api_version: str,
+    to_record: Callable[[Any], object],
+    without: str,
+    optional: bool = False,
+) -> Kind:
     resource = f"{schema.__name__.lower()}s"
-    return Kind(schema, api_version, resource, "owners", convert.owner, without)
+    return Kind(schema, api_version, resource, "owners", to_record, without, optional=optional)
 
 
 _STORAGE = "storage.k8s.io/v1"
@@ -53,19 +61,32 @@ NODES = Kind(
 KINDS = (
     PODS,
     NODES,
-    _owner(wire.ReplicaSet, "apps/v1", "pods are not traced to their Deployments"),
-    _owner(wire.Deployment, "apps/v1", "Deployments in mid-rollout are not recognised"),
-    _owner(wire.StatefulSet, "apps/v1", _UNSIZED),
-    _owner(wire.ReplicationController, "v1", _UNSIZED),
-    _owner(wire.Job, "batch/v1", "pods are not traced to their CronJobs"),
+    _owner(wire.ReplicaSet, "apps/v1", convert_owners.replica_set,
+           "pods are not traced to their Deployments"),
+    _owner(wire.Deployment, "apps/v1", convert_owners.deployment,
+           "Deployments in mid-rollout are not recognised"),
+    _owner(wire.StatefulSet, "apps/v1", convert_owners.stateful_set, _UNSIZED),
+    _owner(wire.ReplicationController, "v1", convert_owners.replica_set, _UNSIZED),
+    _owner(wire.Job, "batch/v1", convert_owners.job, "pods are not traced to their CronJobs"),
+    _owner(wire.DaemonSet, "apps/v1", convert_owners.daemon_set,
+           "a DaemonSet's opt-out, staged update and minReadySeconds go unseen", optional=True),
+    _owner(wire.CronJob, "batch/v1", convert_owners.owner,
+           "an opt-out on a CronJob goes unseen", optional=True),
+    Kind(wire.ResourceQuota, "v1", "resourcequotas", "quotas", convert.quota,
+         "a pod can be evicted whose replacement a quota refuses", optional=True),
+    Kind(wire.LimitRange, "v1", "limitranges", "container_defaults", convert.container_defaults,
+         "a pod that states less than its quota demands is not moved", optional=True),
     Kind(wire.PodDisruptionBudget, "policy/v1", "poddisruptionbudgets", "budgets", convert.budget,
          "evictions that a budget would refuse are planned"),
     Kind(wire.Service, "v1", "services", "services", convert.service,
          "the scheduler's default spreading is predicted less well"),
     Kind(wire.Namespace, "v1", "namespaces", "namespaces", convert.namespace,
-         "namespace selectors see no labels", namespaced=False),
+         "namespace selectors see no labels, and an opt-out on a namespace goes unseen",
+         namespaced=False),
     Kind(wire.PriorityClass, "scheduling.k8s.io/v1", "priorityclasses", "priorities",
-         convert.priority, "a priority threshold cannot be given by name", namespaced=False),
+         convert.priority,
+         "a deleted class goes unseen, and a priority threshold cannot be given by name",
+         namespaced=False),
     Kind(wire.PersistentVolumeClaim, "v1", "persistentvolumeclaims", "claims", convert.claim,
          "no destination is found for pods with claims"),
     Kind(wire.PersistentVolume, "v1", "persistentvolumes", "volumes", convert.volume,
@@ -92,16 +113,17 @@ class Loaded:
 
 
 def weakening(missing: Iterable[Kind], snapshot: Snapshot) -> tuple[Kind, ...]:
-    """Leaves out owners that nothing refers to, and storage where no pod has a claim."""
+    """Leaves out the kinds that nothing in the snapshot refers to."""
     owners = {ref.kind for shape in snapshot.shapes for ref in snapshot.lineage(shape)}
     if "ReplicaSet" in owners and not snapshot.owners:
         owners.add("Deployment")
     claims = any(shape.spec.claims or shape.spec.ephemeral_claims for shape in snapshot.shapes)
     storage = ("claims", "volumes", "storage_classes", "attach_limits", "attachments")
+    needless = {*(() if claims else storage), *(() if snapshot.quotas else ("container_defaults",))}
     return tuple(
         kind
         for kind in missing
-        if (kind.name in owners if kind.table == "owners" else claims or kind.table not in storage)
+        if (kind.name in owners if kind.table == "owners" else kind.table not in needless)
     )
 
 

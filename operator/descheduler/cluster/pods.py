@@ -18,16 +18,19 @@ PREFER_NO_EVICTION = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 REQUEST_EVICT_ONLY = "descheduler.alpha.kubernetes.io/request-evict-only"
 EVICTION_IN_PROGRESS = "descheduler.alpha.kubernetes.io/eviction-in-progress"
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+DO_NOT_EVICT = "karpenter.sh/do-not-evict"
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+SAFE_VOLUMES = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 MIRROR = "kubernetes.io/config.mirror"
 CONFIG_SOURCE = "kubernetes.io/config.source"
 # No other annotation is kept in memory or written to a snapshot.
 ANNOTATIONS = frozenset(
     {EVICT, PREFER_NO_EVICTION, REQUEST_EVICT_ONLY, EVICTION_IN_PROGRESS, DO_NOT_DISRUPT}
-    | {SAFE_TO_EVICT, DELETION_COST, MIRROR, CONFIG_SOURCE}
+    | {DO_NOT_EVICT, SAFE_TO_EVICT, SAFE_VOLUMES, DELETION_COST, MIRROR, CONFIG_SOURCE}
 )
 TEMPLATE_HASH = "pod-template-hash"
+REVISION_HASH = "controller-revision-hash"
 
 
 class OwnerRef(Struct, frozen=True, gc=False):
@@ -35,6 +38,7 @@ class OwnerRef(Struct, frozen=True, gc=False):
     name: str
     uid: str
     api_version: str = ""
+    controller: bool = True
 
 
 class NodeRules(Struct, frozen=True, cache_hash=True, gc=False):
@@ -85,7 +89,11 @@ class Disk(Struct, frozen=True, gc=False):
 class Container(Struct, frozen=True, gc=False):
     image: str
     requests: Resources
-    cpu_limit: int | None = None
+    limits: Resources
+
+    @property
+    def cpu_limit(self) -> int | None:
+        return self.limits.get("cpu")
 
 
 class Demand(Struct, frozen=True, gc=False):
@@ -105,8 +113,10 @@ class Spec(Struct, frozen=True, eq=False, gc=False):
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
     cpu_overhead: int = 0
+    pod_level_resources: bool = False
     scheduler: str = "default-scheduler"
     priority: int | None = None
+    priority_class: str = ""
     node_rules: NodeRules = ANYWHERE
     preferred_nodes: tuple[tuple[int, NodeTerm], ...] = ()
     tolerations: tuple[Toleration, ...] = ()
@@ -118,10 +128,13 @@ class Spec(Struct, frozen=True, eq=False, gc=False):
     claims: tuple[str, ...] = ()  # PersistentVolumeClaims, by name
     ephemeral_claims: tuple[str, ...] = ()  # volume names; each claim is "<pod>-<volume>"
     disks: tuple[Disk, ...] = ()
-    host_path: bool = False
-    empty_dir: bool = False
+    host_paths: tuple[str, ...] = ()  # volume names
+    empty_dirs: tuple[str, ...] = ()  # the same, less those that are held in memory
     resource_claims: bool = False
-    gated: bool = False
+    gates: tuple[str, ...] = ()
+    gang: bool = False  # it is scheduled together with the rest of a group, or not at all
+    restarts: bool = True  # its restartPolicy is Always
+    has_deadline: bool = False
     grace_seconds: int = 30
 
 
@@ -162,6 +175,7 @@ class State(Struct, frozen=True, eq=False, gc=False):
     containers: tuple[ContainerState, ...] = ()
     nominated_node: str = ""
     resized: Demand | None = None  # what it holds on its node, where a resize makes that differ
+    device_claim: bool = False  # a ResourceClaim stands behind one of its extended resources
 
 
 class Pod(Struct, frozen=True, eq=False, gc=False):
@@ -182,6 +196,16 @@ class Pod(Struct, frozen=True, eq=False, gc=False):
     @property
     def key(self) -> Key:
         return self.shape.namespace, self.name
+
+    @property
+    def live(self) -> bool:
+        return not (self.state.finished or self.state.terminating)
+
+    @property
+    def ready_changed(self) -> int:
+        """When it last became Ready, or ceased to be."""
+        times = zip(self.state.conditions, self.transitions, strict=False)
+        return next((time for condition, time in times if condition.type == "Ready"), 0)
 
     def __str__(self) -> str:
         return f"{self.shape.namespace}/{self.name}"

@@ -9,13 +9,15 @@ from descheduler.cluster.objects import (
     Attachment,
     Budget,
     Claim,
+    Namespace,
     Node,
     Owner,
+    Quota,
     StorageClass,
     Volume,
 )
-from descheduler.cluster.pods import Key, OwnerRef, Pod, Shape
-from descheduler.cluster.selectors import Labels, Selector
+from descheduler.cluster.pods import Key, OwnerRef, Pod, Resources, Shape
+from descheduler.cluster.selectors import Selector
 
 _OWNER_DEPTH = 5  # owner references can form a cycle
 
@@ -40,13 +42,17 @@ class Snapshot:
     owners: Mapping[str, Owner] = field(default_factory=dict)  # by UID
     budgets: Mapping[Key, Budget] = field(default_factory=dict)
     services: Mapping[Key, Selector] = field(default_factory=dict)  # those that have a selector
-    namespaces: Mapping[str, Labels] = field(default_factory=dict)
+    namespaces: Mapping[str, Namespace] = field(default_factory=dict)
     priorities: Mapping[str, int] = field(default_factory=dict)
     claims: Mapping[Key, Claim] = field(default_factory=dict)
     volumes: Mapping[str, Volume] = field(default_factory=dict)
     storage_classes: Mapping[str, StorageClass] = field(default_factory=dict)
     attach_limits: Mapping[str, AttachLimits] = field(default_factory=dict)  # by node
     attachments: Mapping[str, Attachment] = field(default_factory=dict)
+    quotas: Mapping[Key, Quota] = field(default_factory=dict)
+    container_defaults: Mapping[Key, Resources] = field(default_factory=dict)  # of LimitRanges
+    unread: frozenset[str] = frozenset()  # the kinds whose absence from here proves nothing
+    version: tuple[int, int] | None = None  # the API server's major and minor version
 
     def lineage(self, shape: Shape) -> list[OwnerRef]:
         """The pod's owner, that owner's owner and so on, ending with the top one."""
@@ -57,6 +63,17 @@ class Snapshot:
                 break
             chain.append(owner.parent)
         return chain
+
+    def known_owners(self, shape: Shape) -> list[Owner]:
+        """Those of the lineage that the snapshot holds."""
+        return [owner for ref in self.lineage(shape) if (owner := self.owners.get(ref.uid))]
+
+    def available(self, pod: Pod) -> bool:
+        """Whether it has been Ready for as long as its owner's minReadySeconds."""
+        if not pod.state.ready:
+            return False
+        wait = max((owner.min_ready_seconds for owner in self.known_owners(pod.shape)), default=0)
+        return not wait or pod.ready_changed + wait <= self.time
 
     def workload(self, pod: Pod) -> Workload:
         chain = self.lineage(pod.shape)

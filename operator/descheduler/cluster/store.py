@@ -73,7 +73,15 @@ class Store:
             self.interner.keep(pods.values(), self._groups)
             self._retired = 0
 
-    def snapshot(self, time: float) -> Snapshot:
+    def snapshot(
+        self,
+        time: float,
+        unread: frozenset[str] | None = None,
+        version: tuple[int, int] | None = None,
+    ) -> Snapshot:
+        """Unless `unread` names the kinds that were not read, those of which it has none are."""
+        if unread is None:
+            unread = frozenset(kind.name for kind, table in self.tables.items() if not table)
         for shape in self._dirty:
             self._shapes[shape] = tuple(self._groups[shape].values())
         self._dirty.clear()
@@ -83,7 +91,7 @@ class Store:
                 fields[kind.table].update(table)
             else:
                 fields[kind.table] = table.copy()
-        return Snapshot(time, shapes=self._shapes.copy(), **fields)
+        return Snapshot(time, shapes=self._shapes.copy(), unread=unread, version=version, **fields)
 
 
 def _alike(old: Any, new: Any) -> bool:

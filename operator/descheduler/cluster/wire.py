@@ -11,6 +11,7 @@ from typing import Annotated as At
 
 from msgspec import Struct, field
 
+from descheduler.cluster.objects import NODE_ANNOTATIONS
 from descheduler.cluster.pods import ANNOTATIONS
 from descheduler.cluster.quantities import Quantity
 
@@ -19,7 +20,7 @@ ALLOW_LISTED = "only the keys in KEPT_ANNOTATIONS are read"
 
 BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
 BETA_STORAGE_CLASS = "volume.beta.kubernetes.io/storage-class"
-KEPT_ANNOTATIONS = ANNOTATIONS | {BIND_COMPLETED, BETA_STORAGE_CLASS}
+KEPT_ANNOTATIONS = ANNOTATIONS | NODE_ANNOTATIONS | {BIND_COMPLETED, BETA_STORAGE_CLASS}
 
 Time = datetime | None
 Strings = tuple[str, ...]
@@ -153,12 +154,12 @@ class Port(Common, frozen=True):
 
 class SizedContainer(Message):
     name: At[str, 1] = ""
+    image: At[str, 2] = ""
     resources: At[Resources | None, 8] = None
     restart_policy: At[str, 24] = ""
 
 
 class Container(SizedContainer):
-    image: At[str, 2] = ""
     ports: At[tuple[Port, ...], 6] = ()
 
 
@@ -187,10 +188,14 @@ class RbdDisk(Message):
     read_only: At[bool, 8] = False
 
 
+class EmptyDir(Message):
+    medium: At[str, 1] = ""
+
+
 class Volume(Message):
     name: At[str, 1, OWN] = ""
     host_path: At[Present | None, 2, 1] = None
-    empty_dir: At[Present | None, 2, 2] = None
+    empty_dir: At[EmptyDir | None, 2, 2] = None
     gce_persistent_disk: At[GceDisk | None, 2, 3] = None
     aws_elastic_block_store: At[EbsDisk | None, 2, 4] = None
     iscsi: At[IscsiDisk | None, 2, 8] = None
@@ -199,10 +204,16 @@ class Volume(Message):
     ephemeral: At[Present | None, 2, 29] = None
 
 
+class SchedulingGate(Message):
+    name: At[str, 1] = ""
+
+
 class PodSpec(Message):
     volumes: At[tuple[Volume, ...], 1] = ()
     containers: At[tuple[Container, ...], 2] = ()
+    restart_policy: At[str, 3] = ""
     termination_grace_period_seconds: At[int | None, 4] = None
+    active_deadline_seconds: At[int | None, 5] = None
     node_selector: At[Labels, 7] = {}
     node_name: At[str, 10, OWN] = ""
     host_network: At[bool, 11] = False
@@ -214,9 +225,10 @@ class PodSpec(Message):
     priority: At[int | None, 25] = None
     overhead: At[Quantities, 32] = {}
     topology_spread_constraints: At[tuple[Spread, ...], 33] = ()
-    scheduling_gates: At[tuple[Present, ...], 38] = ()
+    scheduling_gates: At[tuple[SchedulingGate, ...], 38] = ()
     resource_claims: At[tuple[Present, ...], 39] = ()
     resources: At[Resources | None, 40] = None
+    scheduling_group: At[Present | None, 43] = None
 
 
 class PodCondition(Message):
@@ -261,6 +273,7 @@ class PodStatus(Message):
     init_container_statuses: At[tuple[ContainerStatus, ...], 10] = ()
     nominated_node_name: At[str, 11] = ""
     ephemeral_container_statuses: At[tuple[ContainerStatus, ...], 13] = ()
+    extended_resource_claim_status: At[Present | None, 18] = None
 
 
 class Pod(Object):

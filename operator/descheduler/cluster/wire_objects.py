@@ -62,6 +62,7 @@ class TemplateSpec(Message):
     containers: At[tuple[SizedContainer, ...], 2] = ()
     node_name: At[str, 10] = ""
     init_containers: At[tuple[SizedContainer, ...], 20] = ()
+    priority_class_name: At[str, 24] = ""
     overhead: At[Quantities, 32] = field(default_factory=dict)
     resources: At[Resources | None, 40] = None
 
@@ -74,17 +75,25 @@ class Strategy(Message):
     type: At[str, 1] = ""
 
 
+class OwnerCondition(Message):
+    type: At[str, 1] = ""
+    status: At[str, 2] = ""
+    reason: At[str, 4] = ""
+
+
 class DeploymentSpec(Message):
     replicas: At[int | None, 1] = None
     selector: At[LabelSelector | None, 2] = None
     template: At[Template, 3] = field(default_factory=Template)
     strategy: At[Strategy, 4] = field(default_factory=Strategy)
+    min_ready_seconds: At[int, 5] = 0
 
 
 class DeploymentStatus(Message):
     observed_generation: At[int, 1] = 0
     replicas: At[int, 2] = 0
     updated_replicas: At[int, 3] = 0
+    conditions: At[tuple[OwnerCondition, ...], 6] = ()
 
 
 class Deployment(Object):
@@ -98,8 +107,36 @@ class SetSpec(Message):
     template: At[Template, 3] = field(default_factory=Template)
 
 
+class ReplicaSetSpec(SetSpec):
+    min_ready_seconds: At[int, 4] = 0
+
+
+class ReplicaSetStatus(Message):
+    conditions: At[tuple[OwnerCondition, ...], 6] = ()
+
+
 class ReplicaSet(Object):
-    spec: At[SetSpec, 2] = field(default_factory=SetSpec)
+    spec: At[ReplicaSetSpec, 2] = field(default_factory=ReplicaSetSpec)
+    status: At[ReplicaSetStatus, 3] = field(default_factory=ReplicaSetStatus)
+
+
+class RollingUpdate(Message):
+    partition: At[int, 1] = 0
+
+
+class UpdateStrategy(Strategy):
+    rolling_update: At[RollingUpdate, 2] = field(default_factory=RollingUpdate)
+
+
+class Ordinals(Message):
+    start: At[int, 1] = 0
+
+
+class StatefulSetSpec(SetSpec):
+    pod_management_policy: At[str, 6] = ""
+    update_strategy: At[UpdateStrategy, 7] = field(default_factory=UpdateStrategy)
+    min_ready_seconds: At[int, 9] = 0
+    ordinals: At[Ordinals, 11] = field(default_factory=Ordinals)
 
 
 class StatefulSetStatus(Message):
@@ -111,18 +148,35 @@ class StatefulSetStatus(Message):
 
 
 class StatefulSet(Object):
-    spec: At[SetSpec, 2] = field(default_factory=SetSpec)
+    spec: At[StatefulSetSpec, 2] = field(default_factory=StatefulSetSpec)
     status: At[StatefulSetStatus, 3] = field(default_factory=StatefulSetStatus)
+
+
+class DaemonSetSpec(Message):
+    template: At[Template, 2] = field(default_factory=Template)
+    min_ready_seconds: At[int, 4] = 0
+
+
+class DaemonSetStatus(Message):
+    current_number_scheduled: At[int, 1] = 0
+    updated_number_scheduled: At[int, 6] = 0
+
+
+class DaemonSet(Object):
+    spec: At[DaemonSetSpec, 2] = field(default_factory=DaemonSetSpec)
+    status: At[DaemonSetStatus, 3] = field(default_factory=DaemonSetStatus)
 
 
 class ControllerSpec(Message):
     replicas: At[int | None, 1] = None
     selector: At[Labels, 2] = field(default_factory=dict)
     template: At[Template, 3] = field(default_factory=Template)
+    min_ready_seconds: At[int, 4] = 0
 
 
 class ReplicationController(Object):
     spec: At[ControllerSpec, 2] = field(default_factory=ControllerSpec)
+    status: At[ReplicaSetStatus, 3] = field(default_factory=ReplicaSetStatus)
 
 
 class JobSpec(Message):
@@ -132,6 +186,49 @@ class JobSpec(Message):
 
 class Job(Object):
     spec: At[JobSpec, 2] = field(default_factory=JobSpec)
+
+
+class CronJob(Object):
+    pass
+
+
+class ScopeRequirement(Message):
+    scope_name: At[str, 1] = ""
+    operator: At[str, 2] = ""
+    values: At[Strings, 3] = ()
+
+
+class ScopeSelector(Message):
+    match_expressions: At[tuple[ScopeRequirement, ...], 1] = ()
+
+
+class QuotaSpec(Message):
+    hard: At[Quantities, 1] = field(default_factory=dict)
+    scopes: At[Strings, 2] = ()
+    scope_selector: At[ScopeSelector, 3] = field(default_factory=ScopeSelector)
+
+
+class QuotaStatus(Message):
+    used: At[Quantities, 2] = field(default_factory=dict)
+
+
+class ResourceQuota(Object):
+    spec: At[QuotaSpec, 2] = field(default_factory=QuotaSpec)
+    status: At[QuotaStatus, 3] = field(default_factory=QuotaStatus)
+
+
+class LimitRangeItem(Message):
+    type: At[str, 1] = ""
+    default: At[Quantities, 4] = field(default_factory=dict)
+    default_request: At[Quantities, 5] = field(default_factory=dict)
+
+
+class LimitRangeSpec(Message):
+    limits: At[tuple[LimitRangeItem, ...], 1] = ()
+
+
+class LimitRange(Object):
+    spec: At[LimitRangeSpec, 2] = field(default_factory=LimitRangeSpec)
 
 
 class BudgetSpec(Message):

@@ -12,8 +12,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.metrics import MetricWrapperBase
 from prometheus_client.registry import Collector
 
+from descheduler.cluster.objects import Namespace
 from descheduler.cluster.pods import Pod
-from descheduler.cluster.selectors import Labels
 from descheduler.controller.conditions import Health, judge
 from descheduler.controller.engine import Engine
 from descheduler.controller.state import PolicyState
@@ -143,9 +143,9 @@ class Metrics(Collector):
         }
         self._drop(lambda label, value: label in exists and not exists[label](value))
 
-    def _namespace_changed(self, old: Labels | None, new: Labels | None) -> None:
+    def _namespace_changed(self, old: Namespace | None, new: Namespace | None) -> None:
         if old and new is None:
-            gone = ("namespace", old.get("kubernetes.io/metadata.name"))
+            gone = ("namespace", old.name)
             self._drop(lambda *label: label == gone)
 
     def _drop(self, stale: Callable[[str, str], bool]) -> None:

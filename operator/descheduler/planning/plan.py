@@ -122,6 +122,8 @@ class Progress:
 
     first: Snapshot | None = None  # as the run began; a pod that is not in it is left alone
     evicted: Sequence[Move] = ()  # by this run; they count against its limits
+    # The same before a failover, of which only the step's index, node and namespace are kept.
+    earlier: Sequence[tuple[int, str, str]] = ()
     in_flight: Sequence[Move] = ()  # by any run, until the replacement is Ready
     unplaced: Sequence[Move] = ()  # those in flight whose replacement does not exist yet
     backoffs: Mapping[Workload, float] = field(default_factory=dict)  # left alone until this time

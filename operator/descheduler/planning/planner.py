@@ -10,6 +10,7 @@ import numpy as np
 
 from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.workloads import Workloads
 from descheduler.planning.budgets import Budgets, Waves
 from descheduler.planning.limits import Ledger
 from descheduler.planning.loads import Loads, percentages
@@ -84,6 +85,7 @@ class Planner:
     ) -> None:
         expected = {_replacement(move): move.landing for move in progress.unplaced}
         self.sim = sim = Simulation(snapshot.with_pods(expected) if expected else snapshot, usage)
+        self._workloads = Workloads(snapshot)
         self._scheduler = Scheduler(sim)
         self._available = ~sim.pods.by_state(
             s.terminating or s is _EXPECTED for s in sim.pods.states
@@ -115,6 +117,9 @@ class Planner:
             self._available,
             self._draft.budgets.covering,
             filters,
+            self._workloads,
+            moving=not strategy.restarts,
+            recovering={move.pod.key for move in self._draft.progress.in_flight},
             every_node=not settings.nodes.requirements,
             own_pod=self._draft.progress.own_pod,
             checks=args.node_fit.checks if args else frozenset(),
@@ -149,7 +154,7 @@ class Planner:
             if (node := sim.nodes.index.get(expected.get(pod, ""))) is not None:
                 sim.place(sim.pods.slot[pod], node, pod.shape.spec.demand)
             elif not (
-                pod.node or pod.state.finished or pod.state.terminating or pod.shape.spec.gated
+                pod.node or pod.state.finished or pod.state.terminating or pod.shape.spec.gates
             ):
                 waiting.append(pod)
         self.landings.reserve(waiting)
@@ -212,7 +217,13 @@ class Planner:
         idle = "" if step.selected or error else why_idle(step.context)
         notices = tuple(step.context.notices)
         return StepReport(
-            step.step, idle, notices=notices, error=error, seconds=perf_counter() - started
+            step.step,
+            idle,
+            step.context.shortfall,
+            step.context.unmet,
+            notices,
+            error,
+            perf_counter() - started,
         )
 
 

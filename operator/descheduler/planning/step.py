@@ -108,6 +108,7 @@ class StepPlanner:
             self._take_back(proposal.pods)
         if proposal.take is Take.BACK or not proposal.pods:
             return False
+        self.context.moving = proposal.goal is not None
         self._sim.steered = proposal.steer if self.context.steering else None
         available, slot = self.context.available, self._sim.pods.slot
         if proposal.take is Take.ALL:

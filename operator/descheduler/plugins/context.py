@@ -1,13 +1,15 @@
 """What a plugin may read while one strategy of one profile is planned."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from descheduler.cluster.objects import Budget
 from descheduler.cluster.pods import CONFIG_SOURCE, MIRROR, Key, Pod, Shape
 from descheduler.cluster.snapshot import Snapshot
+from descheduler.cluster.workloads import Workloads, is_primary
+from descheduler.plugins import replacement
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import Ints, Mask
 from descheduler.scheduling.profiles import EVERY_CHECK, Check
@@ -28,12 +30,17 @@ class Context:
     available: Mask  # by slot: not terminating, and not yet in the plan
     budgets_of: Callable[[Shape], list[Budget]]
     filters: Sequence[Callable[["Context", Pod], Objection | None]]
+    workloads: Workloads
+    moving: bool = True  # the pods in question are to be moved, not restarted or cleaned up
+    recovering: Collection[Key] = ()  # pods that were evicted, and are being replaced
     every_node: bool = True  # the policy has no nodeSelector
     own_pod: Key | None = None
     checks: frozenset[Check] = EVERY_CHECK
     steering: bool = False
     evicted: Counter[str] = field(default_factory=Counter)  # by this strategy this run, by node
     idle: str = ""  # a strategy sets this to say why it selects nothing
+    shortfall: str = ""  # and this, to say what its moves leave of its goal
+    unmet: int = 0  # the figure in `shortfall`
     notices: list[str] = field(default_factory=list)
     _remembered: dict[object, Any] = field(default_factory=dict)
 
@@ -82,7 +89,16 @@ class Context:
                     return objection
             except Exception as error:
                 return plugin_failed(check.__self__, error)  # type: ignore[attr-defined]
-        return None
+        if pod.state.finished or not pod.node:
+            return None
+        objection = self.once(replacement.of_replicas, self.snapshot, pod, key=pod.shape)
+        return objection or replacement.of_member(self.snapshot, pod, self.recovering)
+
+    def disruption(self, pod: Pod) -> int:
+        """What evicting it costs: 2 for a database's primary, 1 for a last replica, or else 0."""
+        if pod.state.ready and is_primary(pod.shape):
+            return 2
+        return int(self.workloads.is_last_replica(pod))
 
     def may_evict(self, pod: Pod) -> bool:
         return self.covers(pod.shape) and self.objection(pod) is None

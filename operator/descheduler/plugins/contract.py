@@ -39,6 +39,7 @@ class Strategy(Plugin[A]):
     """Proposes pods to evict. Protections, limits, budgets and landings are the planner's job."""
 
     phase: ClassVar[Literal["deschedule", "balance"]] = "deschedule"
+    restarts: ClassVar[bool] = False  # it evicts pods for their age or status, and moves none
 
     def propose(self, context: Context) -> Proposals:
         raise NotImplementedError

@@ -7,6 +7,7 @@ from enum import StrEnum
 class Reason(StrEnum):
     OUT_OF_SCOPE = "OutOfScope"
     PROTECTED = "Protected"
+    NOT_REPLACEABLE = "NotReplaceable"
     NO_ROOM = "NoNodeFits"
     WOULD_RETURN = "WouldReturn"
     NO_GAIN = "NoGain"
@@ -17,6 +18,7 @@ class Reason(StrEnum):
     BUDGET = "DisruptionBudget"
     WORKLOAD_DISRUPTED = "WorkloadDisrupted"
     BACKED_OFF = "BackedOff"
+    HELD = "Held"
     TOTAL_LIMIT = "TotalLimit"
     NODE_LIMIT = "NodeLimit"
     NAMESPACE_LIMIT = "NamespaceLimit"

@@ -9,9 +9,10 @@ from pydantic import Field, ValidationInfo, field_validator
 from descheduler.cluster.usage import Source
 from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorText, parsed_by
 from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
+from descheduler.policy.approval import Approval
 from descheduler.policy.metrics import MetricsCollector, MetricsProvider
 from descheduler.policy.presets import Preset
-from descheduler.policy.profiles import ProfileSpec
+from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec
 from descheduler.policy.scheduler import Schedulers
 from descheduler.policy.timing import Timing
 
@@ -51,7 +52,7 @@ class Disruption(Model):
     )
 
 
-class PolicySpec(Timing):
+class PolicySpec(Approval, Timing):
     dry_run: bool = Field(False, description="Report what would be evicted, and evict nothing.")
     suspend: bool = Field(False, description="Start no run, and stop any that is under way.")
     disruption: Disruption = Field(
@@ -126,6 +127,18 @@ class PolicySpec(Timing):
                 raise Mistake(f"{provider.source} is set up twice", fix, index)
             seen.add(provider.source)
         return providers
+
+    @field_validator("profiles")
+    @classmethod
+    def _no_idle_evictor(
+        cls, profiles: list[ProfileSpec], info: ValidationInfo
+    ) -> list[ProfileSpec]:
+        for index, profile in enumerate(profiles if info.data.get("presets") else ()):
+            configured = {entry.name for entry in profile.plugin_config}
+            if DEFAULT_EVICTOR in configured and not profile.plugins.strategies():
+                message = "this profile has no strategy, so its DefaultEvictor protects nothing"
+                raise Mistake(message, "for the presets, put its args under presetEvictor", index)
+        return profiles
 
     @field_validator("preset_evictor")
     @classmethod

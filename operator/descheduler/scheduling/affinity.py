@@ -37,7 +37,7 @@ class Affinities:
     @memo
     def _selected(self, selector: Selector) -> tuple[str, ...]:
         known = self._sim.snapshot.namespaces
-        return tuple(name for name, labels in known.items() if selector.matches(labels))
+        return tuple(name for name, each in known.items() if selector.matches(each.labels))
 
     def _incoming_namespaces(self, term: PodTerm, shape: Shape) -> Namespaces:
         # For the pod being scheduled, the scheduler also tries the selector on no labels at all.

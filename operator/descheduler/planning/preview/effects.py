@@ -101,7 +101,7 @@ def _schedule(queue: Iterable[Pod], scheduler: Scheduler, settings: Settings) ->
         spec, demand = pod.shape.spec, sim.replacement_demand(pod)
         if pod.shape in unfit:
             continue
-        if spec.gated or spec.resource_claims or spec.scheduler not in profiles:
+        if spec.gates or spec.resource_claims or spec.scheduler not in profiles:
             unfit[pod.shape] = "it has a scheduling gate, a ResourceClaim or an unknown scheduler"
         elif (feasible := scheduler.filters.fit(pod, demand).feasible()).any():
             choice = scheduler.choose(pod, demand, feasible, profiles[spec.scheduler])

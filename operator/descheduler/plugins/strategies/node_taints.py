@@ -1,5 +1,6 @@
 """Moves pods off nodes that were tainted after they arrived."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Self
@@ -25,14 +26,31 @@ TaintName = Annotated[
     ),
 ]
 
+# System components set these for a while, and whoever sets one evicts the pods if they must go.
+_PASSING = re.compile(
+    r"""(?x)
+    node\.kubernetes\.io/(?!unschedulable$|out-of-service$).+
+    | node\.(cloudprovider\.kubernetes\.io|cluster\.x-k8s\.io)/.+
+    | .+[/.-]not-ready | readiness\.k8s\.io/.+
+    | (ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler
+    | (startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io/.+
+    | karpenter\.sh/(disrupted|disruption|unregistered)
+    | descheduler\.io/.+
+    """
+)
+
 
 class NodeTaintsArgs(ScopedArgs):
     include_prefer_no_schedule: bool = Field(
         False, description="Heed PreferNoSchedule taints as well as NoSchedule ones."
     )
-    excluded_taints: list[TaintName] = Field([], description="Taints to ignore: key or key=value.")
+    excluded_taints: list[TaintName] = Field(
+        [],
+        description="Taints to ignore, as key or key=value, besides those that system "
+        "components set for a while.",
+    )
     included_taints: list[TaintName] = Field(
-        [], description="Heed only these taints: key or key=value."
+        [], description="Heed only these taints, passing ones included: key or key=value."
     )
 
     @model_validator(mode="after")
@@ -72,14 +90,16 @@ class RemovePodsViolatingNodeTaints(Strategy[NodeTaintsArgs]):
         args = self.args
         soft = args.include_prefer_no_schedule and taint.effect == "PreferNoSchedule"
         names = {taint.key, f"{taint.key}={taint.value}"}
-        listed = not names.isdisjoint(args.included_taints or args.excluded_taints)
-        return (soft or taint.effect == "NoSchedule") and listed == bool(args.included_taints)
+        if not (soft or taint.effect == "NoSchedule"):
+            return False
+        if args.included_taints:
+            return not names.isdisjoint(args.included_taints) and taint.key != STEERING_TAINT.key
+        return names.isdisjoint(args.excluded_taints) and not _PASSING.fullmatch(taint.key)
 
     def _breaches(
         self, taints: Iterable[Taint], tolerations: tuple[Toleration, ...]
     ) -> list[Taint]:
-        heeded = (t for t in taints if t.key != STEERING_TAINT.key and self._heeds(t))
-        found = (taint for taint in heeded if not tolerated(taint, tolerations))
+        found = (t for t in taints if self._heeds(t) and not tolerated(t, tolerations))
         return sorted(found, key=lambda taint: taint.effect != "NoSchedule")
 
     def _offending(self, context: Context, pod: Pod) -> list[Taint]:

@@ -104,6 +104,7 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
 
     Args = PodStatusPhaseArgs
     phase = "deschedule"
+    restarts = True
 
     def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
         kinds = owner_kinds(snapshot, shape)

@@ -95,6 +95,7 @@ A = TypeVar("A", bound=OldArgs)
 
 class Translation(Strategy[A]):
     phase = "deschedule"
+    restarts = True
 
     @cached_property
     def _equivalent(self) -> PodStatusPhase:
