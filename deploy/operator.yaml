@@ -43,6 +43,7 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - limitranges
   - namespaces
   - nodes
   - persistentvolumeclaims
@@ -67,6 +68,7 @@ rules:
 - apiGroups:
   - batch
   resources:
+  - cronjobs
   - jobs
   verbs:
   - list
@@ -105,8 +107,29 @@ rules:
   - descheduler.io
   resources:
   - deschedulerpolicies/status
+  - deschedulerruns/status
   verbs:
   - patch
+- apiGroups:
+  - descheduler.io
+  resources:
+  - deschedulerruns
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - delete
+- apiGroups:
+  - descheduler.io
+  resources:
+  - deschedulerreports
+  verbs:
+  - get
+  - list
+  - create
+  - update
+  - delete
 - apiGroups:
   - ''
   resources:
@@ -134,6 +157,8 @@ rules:
   - descheduler.io
   resources:
   - deschedulerpolicies
+  - deschedulerreports
+  - deschedulerruns
   verbs:
   - get
   - list
@@ -160,6 +185,33 @@ rules:
   - update
   - patch
   - delete
+- apiGroups:
+  - descheduler.io
+  resources:
+  - deschedulerruns
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: descheduler-operator-approve
+  labels:
+    app.kubernetes.io/name: descheduler-operator
+    app.kubernetes.io/instance: descheduler-operator
+    app.kubernetes.io/version: 0.1.0
+rules:
+- apiGroups:
+  - descheduler.io
+  resources:
+  - deschedulerruns
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -200,6 +252,7 @@ rules:
   - leases
   resourceNames:
   - descheduler-operator
+  - descheduler-journal
   verbs:
   - get
   - update

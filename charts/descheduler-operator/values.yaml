@@ -20,12 +20,19 @@ allow:
   secrets: false # read Secrets in the release's namespace, for Prometheus credentials
   steering: false # patch nodes, to taint those being relieved
   replaceFirst: false # patch pods, to start a replacement before an eviction
+  directing: false # hold a replacement at admission and nominate its node
+  dryRunCreation: false # ask the API server, by a dry run, whether it would admit a replacement
 # Other namespaces whose Secrets a policy may name.
 secretNamespaces: []
 # URLs that may be sent the operator's own ServiceAccount token.
 tokenUrls: []
 
-# The CRD and its admission policy. They upgrade with the chart and stay when it is uninstalled.
+# The most evictions whose replacements may be awaited at once. With 0 it grows with the cluster.
+maxInFlight: 0
+# How long the records of finished runs are kept, such as 72h. The operator's default if empty.
+historyRetention: ""
+
+# The CRDs and their admission policy. They upgrade with the chart and stay when it is uninstalled.
 crds:
   install: true
 

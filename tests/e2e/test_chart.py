@@ -16,15 +16,10 @@ from descheduler.sandbox.kubelets import is_ready
 from descheduler.sandbox.objects import node, policy_spec, taint, workload
 from descheduler.sandbox.processes import free_port
 from tests.e2e.harness import ACCOUNT, CHART, NAMESPACE, ROOT, render_chart, wait_for
+from tests.e2e.rights import helm
 
 CRD = "deschedulerpolicies.descheduler.io"
 TAINTS = {"RemovePodsViolatingNodeTaints": {}}
-
-
-def helm(cluster, verb, *args, check=True, **values):
-    flags = ("--values=-",) if args else ()
-    command = (verb, ACCOUNT, *args, *flags, f"--namespace={NAMESPACE}")
-    return cluster.helm(*command, stdin=json.dumps(values), check=check)
 
 
 def install(cluster, **values):
@@ -130,6 +125,9 @@ def test_by_default_the_operator_reads_no_secret_and_changes_no_workload():
         ("events", "create"),
         ("deschedulerpolicies/status", "patch"),
         *(("leases", verb) for verb in ("get", "create", "update")),
+        ("deschedulerruns/status", "patch"),
+        *(("deschedulerruns", verb) for verb in ("get", "create", "delete")),
+        *(("deschedulerreports", verb) for verb in ("get", "create", "update", "delete")),
     }
     assert not any(resource == "secrets" for _, _, resource, _ in rights({}))
 

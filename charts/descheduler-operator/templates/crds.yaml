@@ -1,6 +1,9 @@
 {{- /* Helm never upgrades what is in a chart's crds folder, so these are templates. */}}
 {{- if .Values.crds.install }}
-{{ .Files.Get "files/deschedulerpolicies.yaml" }}
+{{- range $path, $_ := .Files.Glob "files/descheduler*.yaml" }}
+---
+{{ $.Files.Get $path }}
+{{- end }}
 {{- /* Policies outlive the release, so what guards them against misspelt keys does too. */}}
 {{- range .Files.Get "files/admission.yaml" | splitList "\n---\n" }}
 {{- with fromYaml . }}

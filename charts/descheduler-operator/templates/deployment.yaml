@@ -21,7 +21,7 @@ spec:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
         - name: operator
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "descheduler.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - operator
@@ -34,6 +34,18 @@ spec:
             {{- end }}
             {{- if .Values.allow.replaceFirst }}
             - --allow-replace-first
+            {{- end }}
+            {{- if .Values.allow.directing }}
+            - --allow-directing
+            {{- end }}
+            {{- if .Values.allow.dryRunCreation }}
+            - --allow-dry-run-creation
+            {{- end }}
+            {{- with .Values.maxInFlight }}
+            - --max-in-flight={{ . }}
+            {{- end }}
+            {{- with .Values.historyRetention }}
+            - --history-retention={{ . }}
             {{- end }}
             {{- range .Values.secretNamespaces }}
             - --secret-namespace={{ . }}
@@ -84,11 +96,7 @@ spec:
       volumes:
         {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- range $key, $value := pick .Values "affinity" "imagePullSecrets" "nodeSelector" "priorityClassName" "tolerations" }}
-      {{- if $value }}
-      {{- dict $key $value | toYaml | nindent 6 }}
-      {{- end }}
-      {{- end }}
+      {{- include "descheduler.placement" . | nindent 6 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -1,4 +1,5 @@
 {{- $name := include "descheduler.name" . }}
+{{- $directing := include "descheduler.directingVersion" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,6 +14,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources:
+      - limitranges
       - namespaces
       - nodes
       - persistentvolumeclaims
@@ -26,7 +28,7 @@ rules:
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [list, watch]
   - apiGroups: [batch]
-    resources: [jobs]
+    resources: [cronjobs, jobs]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -41,8 +43,15 @@ rules:
     resources: [deschedulerpolicies]
     verbs: [list, watch]
   - apiGroups: [descheduler.io]
-    resources: [deschedulerpolicies/status]
+    resources: [deschedulerpolicies/status, deschedulerruns/status]
     verbs: [patch]
+  # Without patch or update, the operator cannot approve a run that waits.
+  - apiGroups: [descheduler.io]
+    resources: [deschedulerruns]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [descheduler.io]
+    resources: [deschedulerreports]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
@@ -54,7 +63,8 @@ rules:
     resources: [nodes, pods]
     verbs: [list]
   {{- end }}
-  {{- if .Values.allow.steering }}
+  {{- /* confinement.yaml narrows each of the rights below. */}}
+  {{- if or .Values.allow.steering $directing }}
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, patch]
@@ -62,7 +72,29 @@ rules:
   {{- if .Values.allow.replaceFirst }}
   - apiGroups: [""]
     resources: [pods]
+    # OpenShift lets only those who may delete a pod edit its ownerReferences. Admission still
+    # refuses the operator every deletion.
+    verbs: [get, patch, delete]
+  {{- end }}
+  {{- if $directing }}
+  - apiGroups: [""]
+    resources: [pods, pods/status]
     verbs: [get, patch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    resourceNames: [directing.descheduler.io]
+    verbs: [patch, delete]
+  {{- end }}
+  {{- if .Values.allow.dryRunCreation }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, create]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [replicasets, statefulsets]
+    verbs: [get]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -90,7 +122,7 @@ rules:
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [descheduler-operator]
+    resourceNames: [descheduler-operator, descheduler-journal]
     verbs: [get, update]
   {{- end }}
   {{- if or $.Values.allow.secrets (has $namespace $.Values.secretNamespaces) }}

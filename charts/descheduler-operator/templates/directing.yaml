@@ -1,0 +1,103 @@
+{{- /* The gate that holds an awaited replacement until its node is nominated: docs/directing.md. */}}
+{{- with include "descheduler.directingVersion" . }}
+{{- $name := "directing.descheduler.io" }}
+{{- /*
+The parameter. No pod runs with this RuntimeClass; the operator only keeps annotations on it. It is
+of a kind that every API server watches anyway. A ConfigMap would make each of them cache all
+ConfigMaps, and they would stop following it for good once this policy had been uninstalled.
+*/}}
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "descheduler.labels" $ | nindent 4 }}
+  annotations:
+    kubernetes.io/description: Lists the replacements that the descheduler awaits. No pod uses it.
+handler: none
+---
+apiVersion: {{ . }}
+kind: MutatingAdmissionPolicy
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "descheduler.labels" $ | nindent 4 }}
+spec:
+  failurePolicy: Ignore
+  reinvocationPolicy: IfNeeded
+  paramKind: {apiVersion: node.k8s.io/v1, kind: RuntimeClass}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods]
+      - apiGroups: [node.k8s.io]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [runtimeclasses]
+        resourceNames: [{{ $name }}]
+  matchConditions:
+    - name: awaited-owner-or-probe
+      expression: >-
+        object.kind == 'Pod'
+        ? has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner,
+            'awaited.descheduler.io/' + owner.uid in params.metadata.annotations)
+        : request.dryRun
+  variables:
+    # An entry is its deadline, the process that wrote it and, if they are known, the pods' names.
+    - name: entries
+      expression: >-
+        object.metadata.ownerReferences.map(owner, 'awaited.descheduler.io/' + owner.uid)
+        .map(key, key in params.metadata.annotations, params.metadata.annotations[key].split(' '))
+    # CEL has no clock, but the API server has just stamped the request's time on the pod.
+    - name: now
+      expression: timestamp(object.metadata.managedFields[0].time)
+    - name: holders
+      expression: >-
+        variables.entries.map(entry, variables.now < timestamp(entry[0])
+          && (size(entry) == 2 || object.metadata.?name.orValue('') in entry), entry[1])
+    - name: gates
+      expression: object.spec.?schedulingGates.orValue([]).map(gate, gate.name)
+    - name: gated
+      expression: "'descheduler.io/directing' in variables.gates"
+    # The API server refuses a pod that has both a node and a gate.
+    - name: bound
+      expression: object.spec.?nodeName.orValue('') != ''
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          object.kind != 'Pod' || request.dryRun || variables.gated || variables.bound
+          || size(variables.holders) == 0 ? [] :
+          (has(object.metadata.labels) ? [] : [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}])
+          + (size(variables.gates) > 0 ? [] : [JSONPatch{op: 'add', path: '/spec/schedulingGates', value: []}])
+          + [
+            JSONPatch{op: 'add', path: '/metadata/labels/descheduler.io~1directing', value: variables.holders[0]},
+            JSONPatch{op: 'add', path: '/spec/schedulingGates/-', value: {'name': 'descheduler.io/directing'}}
+          ]
+    # On the second round: a webhook has given the pod a node since the first.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          object.kind == 'Pod' && variables.gated && variables.bound ? [
+            JSONPatch{op: 'remove', path: '/metadata/labels/descheduler.io~1directing'},
+            JSONPatch{op: 'remove', path: '/spec/schedulingGates/' + string(variables.gates.indexOf('descheduler.io/directing'))}
+          ] : []
+    # The probe. A dry run learns which version of the parameter this API server goes by.
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          object.kind == 'Pod' ? [] : [JSONPatch{op: 'add',
+            path: '/metadata/annotations/descheduler.io~1in-force', value: params.metadata.resourceVersion}]
+---
+apiVersion: {{ . }}
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "descheduler.labels" $ | nindent 4 }}
+spec:
+  policyName: {{ $name }}
+  paramRef: {name: {{ $name }}, parameterNotFoundAction: Allow}
+{{- end }}
