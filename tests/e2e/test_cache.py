@@ -7,6 +7,7 @@ import pytest
 
 from descheduler.cluster.kinds import KINDS
 from descheduler.controller.certificate import self_signed
+from descheduler.kube import cache as caching
 from descheduler.kube import listing
 from descheduler.kube.cache import Cache, NotSynced
 from descheduler.kube.client import ApiError, Unreachable, connect
@@ -57,6 +58,7 @@ async def test_a_silent_watch_is_noticed_and_resumed(cluster):
 
 async def test_changes_during_a_restart_are_found_by_listing_again(cluster, monkeypatch, caplog):
     monkeypatch.setattr(listing, "PAGE", 2)
+    monkeypatch.setattr(listing, "_FIRST_PAGE", 2)
     caplog.set_level("DEBUG", "descheduler.kube.cache")
     cluster.stop_controllers()
     cluster.load([make.node("n"), *(make.pod(name, "n") for name in ("a", "b", "gone", "reborn"))])
@@ -120,6 +122,28 @@ async def test_missing_rights_weaken_a_preview_and_stop_a_cache(cluster):
             grant(cluster, "watch", ["services"], ["watch"])
             await cache.synced(patient=True)
             assert cache.snapshot().namespaces
+
+
+async def test_an_optional_kind_is_done_without_until_it_is_granted(cluster, monkeypatch, caplog):
+    monkeypatch.setattr(caching, "_DENIED_SECONDS", 0.1)
+    cluster.load([make.manifest("ResourceQuota", "quota", "default", spec={"hard": {"pods": "9"}})])
+    optional = {kind.name for kind in KINDS if kind.optional}
+    grant(cluster, "old", [k.resource for k in KINDS if not k.optional], ["list", "watch"])
+    user = {"token": cluster.admin_token, "as": "x"}
+    async with (
+        connect(cluster.write_kubeconfig(cluster.directory / "as", user)) as api,
+        Cache(api, watch_seconds=1) as cache,
+    ):
+        await cache.synced()
+        for snapshot in (cache.snapshot(), (await read_cluster(api)).snapshot):
+            assert (snapshot.unread, snapshot.version) == (optional, (1, 34))
+        grant(cluster, "new", ["resourcequotas"], ["list", "watch"])
+        await until(lambda: "ResourceQuota" not in cache.snapshot().unread)
+        assert list(cache.snapshot().quotas) == [("default", "quota")]
+        assert caplog.text.count("not allowed to list resourcequotas, so a pod can be") == 1
+        cluster.delete("ClusterRoleBinding", "new")
+        await until(lambda: cache.snapshot().unread == optional)
+        assert not cache.snapshot().quotas
 
 
 async def whoami(api):

@@ -49,6 +49,7 @@ def test_every_form_reads_alike(form, tmp_path):
     assert (pod.created, pod.state.ready) == (make.NOW - make.DAY, True)
     assert snapshot.nodes["n"].allocatable["cpu"] == 8000
     assert [k.name for k in loaded.missing] == [
+        "ResourceQuota",
         "PodDisruptionBudget",
         "Service",
         "Namespace",

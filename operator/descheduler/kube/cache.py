@@ -15,7 +15,9 @@ from descheduler.cluster.store import Store
 from descheduler.errors import UserError
 from descheduler.kube.client import Api, ApiError
 from descheduler.kube.encodings import ACCEPT, Json, Status, encoding_of
-from descheduler.kube.listing import SLICE, list_kind
+from descheduler.kube.listing import SLICE, current_revision, is_denial, list_kind, revision
+from descheduler.kube.version import read_version
+from descheduler.scheduling.releases import Version
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 # One that outlives that by a quarter, in silence, has stalled.
 WATCH_SECONDS = 20
 _CATCH_UP_SECONDS = 0.5
+_DENIED_SECONDS = 60  # between attempts at an optional kind that we may not read
+_VERSION_SECONDS = 300  # a control plane is upgraded under a running operator
 _FIRST_DELAY, _LONGEST_DELAY = 0.2, 5.0
 
 Listener = Callable[[Any, Any], None]  # the old record and the new; None where there is none
@@ -36,7 +40,9 @@ class Cache:
     """`async with Cache(api) as cache` runs it. It retries every failure until it is closed."""
 
     def __init__(self, api: Api, watch_seconds: int = WATCH_SECONDS) -> None:
-        self._store = Store()
+        self._api, self._store = api, Store()
+        self._version: Version | None = None
+        self._version_asked = False
         self._listeners: dict[str, list[Listener]] = {kind.table: [] for kind in KINDS}
         self._progress = asyncio.Event()
         self._feeds = [
@@ -49,6 +55,7 @@ class Cache:
 
     async def __aenter__(self) -> Self:
         self._tasks = [asyncio.create_task(feed.run()) for feed in self._feeds]
+        self._tasks.append(asyncio.create_task(self._follow_version()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -56,24 +63,31 @@ class Cache:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    async def _follow_version(self) -> None:
+        while True:
+            found = await read_version(self._api)
+            self._version, self._version_asked = found or self._version, True
+            self._progress.set()
+            await asyncio.sleep(_VERSION_SECONDS if found else _LONGEST_DELAY)
+
     async def synced(self, patient: bool = False) -> None:
         """Waits until it is fresh. Unless `patient`, a failure to list or watch is raised."""
         while not self.fresh:
             settled = all(feed.fresh or feed.error for feed in self._feeds)
-            if (settled and not patient) or not self.alive:
+            if (settled and self._version_asked and not patient) or not self.alive:
                 raise NotSynced(self.problem)
             self._progress.clear()
             await self._progress.wait()
 
     @property
     def fresh(self) -> bool:
-        """Whether every kind is listed, and its watch is open and not overdue."""
-        return all(feed.fresh for feed in self._feeds)
+        """Whether every kind that it needs is listed, and its watch is open and not overdue."""
+        return self._version_asked and all(feed.fresh for feed in self._feeds)
 
     @property
     def age(self) -> float:
         """Seconds since the quietest watch showed life. It stays below WATCH_SECONDS if well."""
-        return time.monotonic() - min(feed.heard for feed in self._feeds)
+        return time.monotonic() - min(feed.heard for feed in self._feeds if not feed.denied)
 
     @property
     def alive(self) -> bool:
@@ -89,13 +103,21 @@ class Cache:
         if errors:
             return str(errors[0])
         waiting = [feed.kind.resource for feed in self._feeds if not feed.fresh]
+        if not (waiting or self._version_asked):
+            return "waiting for the server's version"
         return f"waiting for the current state of {', '.join(waiting)}" if waiting else ""
+
+    @property
+    def unread(self) -> tuple[Kind, ...]:
+        """The optional kinds that it runs without, because it may not list or watch them."""
+        return tuple(feed.kind for feed in self._feeds if feed.denied)
 
     def snapshot(self) -> Snapshot:
         """Raises NotSynced before the first list ends, and while a kind is listed again."""
-        if not all(feed.complete for feed in self._feeds):
+        if not all(feed.complete or feed.denied for feed in self._feeds):
             raise NotSynced(self.problem)
-        return self._store.snapshot(time.time())
+        unread = frozenset(kind.name for kind in self.unread)
+        return self._store.snapshot(time.time(), unread, self._version)
 
     def pod(self, key: Key) -> Pod | None:
         return self._store.tables[PODS].get(key)
@@ -133,13 +155,15 @@ class _Feed:
         self._watch_seconds, self._patience = watch_seconds, max(watch_seconds * 1.25, 3)
         self._version = ""
         self._listed_before = self._current = self._interrupted = False
-        self.complete = False
+        self._replay: asyncio.TimerHandle | None = None
+        self._replay_until = 0
+        self.complete = self.denied = False
         self.error: UserError | None = None
         self.heard = time.monotonic()
 
     @property
     def fresh(self) -> bool:
-        return self._current and time.monotonic() - self.heard < self._patience
+        return self.denied or (self._current and time.monotonic() - self.heard < self._patience)
 
     async def run(self) -> None:
         try:
@@ -162,11 +186,25 @@ class _Feed:
                 if time.monotonic() - began < _FIRST_DELAY:  # never spin on a proxy that ends it
                     await asyncio.sleep(1)
             except UserError as error:
+                if self.denied or (self.kind.optional and is_denial(error)):
+                    self._go_without(error)
+                    await asyncio.sleep(_DENIED_SECONDS)
+                    continue
                 if self._current:
                     delay = _FIRST_DELAY
                 self._fail(error)
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(delay * 2, _LONGEST_DELAY)
+
+    def _go_without(self, error: UserError) -> None:
+        if not self.denied:
+            action = error.action if isinstance(error, ApiError) else "read it"
+            log.warning("not allowed to %s, so %s", action, self.kind.without)
+        # What was read before would go stale. Its objects were not deleted, so no listener is told.
+        self._store.tables[self.kind].clear()
+        self.denied, self.error = True, None
+        self.complete = self._listed_before = self._current = self._interrupted = False
+        self._progress.set()
 
     def _fail(self, error: UserError) -> None:
         expired = isinstance(error, ApiError) and error.status == 410
@@ -206,11 +244,12 @@ class _Feed:
             "timeoutSeconds": self._watch_seconds,
         }
         headers = {"Accept": ACCEPT, "Accept-Encoding": "identity"}
-        path, loop = self.kind.path, asyncio.get_running_loop()
+        path = self.kind.path
+        if self._interrupted:
+            self._replay_until = await current_revision(self._api, self.kind)
         async with self._api.open("GET", path, params, headers, silence=self._patience) as response:
             self.heard, self.error = time.monotonic(), None
-            # After a gap, what was missed (or a 410) is the first thing to arrive.
-            timer = loop.call_later(_CATCH_UP_SECONDS if self._interrupted else 0, self._caught_up)
+            self._await_replay(_CATCH_UP_SECONDS if self._interrupted else 0)
             try:
                 encoding = encoding_of(response)
                 async for events in encoding.events():
@@ -218,11 +257,23 @@ class _Feed:
                         self._apply(encoding, events[start : start + SLICE])
                         await asyncio.sleep(0)
             finally:
-                timer.cancel()
-        self._caught_up()
+                self._await_replay(None)
+        if not self._interrupted or time.monotonic() - self.heard > _CATCH_UP_SECONDS:
+            self._caught_up()
+
+    def _await_replay(self, silence: float | None) -> None:
+        """After a gap, what was missed (or a 410) arrives first. It is over once the watch has
+        reached the revision of its start or, since a quiet kind never does, has fallen silent."""
+        if self._replay:
+            self._replay.cancel()
+        if silence is not None:
+            self._replay = asyncio.get_running_loop().call_later(silence, self._caught_up)
 
     def _caught_up(self) -> None:
-        self._current, self._interrupted, self.heard = True, False, time.monotonic()
+        if self.denied:
+            log.info("%s can now be read", self.kind.resource)
+        self._current, self.heard = True, time.monotonic()
+        self._interrupted = self.denied = False
         self._progress.set()
 
     def _apply(self, encoding: Json, events: list[tuple[str, bytes]]) -> None:
@@ -234,6 +285,10 @@ class _Feed:
                 key, record = encoding.entry(self._store, self.kind, data)
                 self._put(key, None if change == "DELETED" else record)
             self._version = encoding.version(data)
+        if self._interrupted:
+            self._await_replay(
+                0 if revision(self._version) >= self._replay_until else _CATCH_UP_SECONDS
+            )
         self.heard = time.monotonic()
         self._progress.set()
 

@@ -11,6 +11,8 @@ from descheduler.kube.client import Api
 from descheduler.kube.encodings import Json
 from descheduler.kube.files import VERSION, Header
 from descheduler.kube.listing import each_kind, list_kind
+from descheduler.kube.version import read_version
+from descheduler.scheduling.releases import version_text
 
 
 async def export(api: Api, out: BinaryIO, as_yaml: bool = False) -> tuple[Kind, ...]:
@@ -24,8 +26,10 @@ async def export(api: Api, out: BinaryIO, as_yaml: bool = False) -> tuple[Kind, 
 
         await list_kind(api, kind, take)
 
-    header = Header(VERSION, datetime.now(UTC).replace(microsecond=0))
+    began = datetime.now(UTC).replace(microsecond=0)
     missing = await each_kind(read, partial=True)
+    server = await read_version(api)
+    header = Header(VERSION, began, version_text(server) if server else "")
     head = {"apiVersion": "v1", "kind": "List", "snapshot": header}
     tail = {"kinds": [kind.name for kind in KINDS if kind not in missing]}
     items = [line for kind in KINDS for line in lines[kind]]

@@ -19,6 +19,7 @@ from descheduler.cluster.decode import add, from_manifest
 from descheduler.cluster.kinds import KINDS, NODES, Kind, Loaded, kind_of, weakening
 from descheduler.cluster.store import Store
 from descheduler.errors import UserError
+from descheduler.scheduling.releases import Version, parse_version
 from descheduler.text import shorten
 
 VERSION = 1
@@ -33,9 +34,10 @@ _any_object = msgspec.json.Decoder(reduce(or_, (kind.schema for kind in KINDS)))
 Item = TypeVar("Item")
 
 
-class Header(Struct):
-    version: int
+class Header(Struct, omit_defaults=True):
+    version: int  # of this format
     time: datetime | None = None
+    kubernetes: str = ""  # the server's version
 
 
 class _Document(Struct, Generic[Item], rename="camel"):
@@ -76,8 +78,10 @@ def read_snapshot(data: bytes | mmap, name: str, now: float) -> Loaded:
         raise UserError(f"{name}: it is nested too deeply") from None
     if NODES not in reader.present:
         raise UserError(f"{name} holds no nodes; {_HINT}")
-    snapshot = reader.store.snapshot(now if reader.time is None else reader.time)
-    missing = weakening([kind for kind in KINDS if kind not in reader.present], snapshot)
+    unread = [kind for kind in KINDS if kind not in reader.present]
+    time, names = now if reader.time is None else reader.time, frozenset(k.name for k in unread)
+    snapshot = reader.store.snapshot(time, names, reader.version)
+    missing = weakening(unread, snapshot)
     return Loaded(snapshot, missing, reader.time is not None, reader.presumed_ready)
 
 
@@ -91,6 +95,7 @@ class _Reader:
         self.store = Store()
         self.present: set[Kind] = set()
         self.time: float | None = None
+        self.version: Version | None = None
         self.presumed_ready = 0
 
     def json(self, data: bytes | mmap) -> None:
@@ -117,6 +122,7 @@ class _Reader:
             if document.kinds is None:
                 raise UserError("it was cut short")
             self.time = seconds(header.time) if header.time else None
+            self.version = parse_version(header.kubernetes)
         self.present.update(kind for kind in KINDS if kind.name in (document.kinds or ()))
         # The API server names the kind on a list such as PodList, and not on its items.
         implied = kind_of(document.kind.removesuffix("List"), document.api_version)

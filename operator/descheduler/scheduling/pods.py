@@ -48,8 +48,13 @@ class PodTable:
         return np.fromiter(map(bool, verdicts), bool, len(self.states))[self.state_of]
 
     @cached_property
-    def slot(self) -> Mapping[Pod, int]:
+    def slot(self) -> dict[Pod, int]:
         return dict(zip(self.records, range(len(self.records)), strict=True))
+
+    def swap(self, slot: int, pod: Pod) -> None:
+        """Puts a later record of a pod, or another pod of the same shape, into a slot."""
+        self.slot.pop(self.records[slot], None)
+        self.records[slot], self.slot[pod] = pod, slot
 
     def at(self, slots: Ints) -> list[Pod]:
         return list(map(self.records.__getitem__, slots.tolist()))

@@ -8,14 +8,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from descheduler.cluster.objects import HOSTNAME, ZONE
+from descheduler.cluster.owners import controller_kind
 from descheduler.cluster.pods import ANYWHERE, TEMPLATE_HASH, NodeRules, Shape, Spread
 from descheduler.cluster.selectors import EVERYTHING, Selector, Toleration
 from descheduler.scheduling.arrays import NONE, NOWHERE, Floats, Ints, Mask, count_by, memo
 from descheduler.scheduling.nodes import Domains
 from descheduler.scheduling.pods import SelectorIndex
 from descheduler.scheduling.simulation import Simulation
-
-_SPREAD_OWNERS = ("ReplicaSet", "StatefulSet", "ReplicationController")
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class Spreading:
         for service in self._services.find(shape.namespace, shape.labels):
             selector &= service
         owner = self._sim.snapshot.owners.get(shape.owners[0].uid) if shape.owners else None
-        if owner and owner.kind in _SPREAD_OWNERS and owner.selector:
+        if owner and owner.selector and controller_kind(shape).spread_by_default:
             selector &= owner.selector
         if not selector.requirements:
             return []
