@@ -127,7 +127,7 @@ def test_by_default_the_operator_reads_no_secret_and_changes_no_workload():
         *(("leases", verb) for verb in ("get", "create", "update")),
         ("deschedulerruns/status", "patch"),
         *(("deschedulerruns", verb) for verb in ("get", "create", "delete")),
-        *(("deschedulerreports", verb) for verb in ("get", "create", "update", "delete")),
+        *(("deschedulerreports", verb) for verb in ("create", "patch", "delete")),
     }
     assert not any(resource == "secrets" for _, _, resource, _ in rights({}))
 

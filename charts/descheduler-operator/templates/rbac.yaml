@@ -51,7 +51,7 @@ rules:
     verbs: [get, list, watch, create, delete]
   - apiGroups: [descheduler.io]
     resources: [deschedulerreports]
-    verbs: [get, list, create, update, delete]
+    verbs: [list, create, patch, delete]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
