@@ -27,3 +27,14 @@ def allow(cluster, *features, replicas=0):
 
         wait_for(in_force)
     return cluster.kubeconfig_for(ACCOUNT, NAMESPACE)
+
+
+def awaited(cluster):
+    """The parameter's entries."""
+    annotations = cluster.request("GET", PARAMETER)["metadata"]["annotations"]
+    return [value for key, value in annotations.items() if key.startswith("awaited.")]
+
+
+def gated(cluster):
+    """The names of the pods that have any scheduling gate."""
+    return [p["metadata"]["name"] for p in cluster.items("Pod") if p["spec"].get("schedulingGates")]
