@@ -125,10 +125,9 @@ rules:
   resources:
   - deschedulerreports
   verbs:
-  - get
   - list
   - create
-  - update
+  - patch
   - delete
 - apiGroups:
   - ''

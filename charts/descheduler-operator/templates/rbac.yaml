@@ -88,12 +88,15 @@ rules:
   {{- if .Values.allow.dryRunCreation }}
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, create]
+    verbs: [create]
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [get]
   - apiGroups: [apps]
-    resources: [replicasets, statefulsets]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
     verbs: [get]
   {{- end }}
 ---
