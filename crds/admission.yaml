@@ -238,10 +238,11 @@ spec:
         + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: HighNodeUtilization
       expression: 'variables.configs.map(p, p.map(c, c.name == ''HighNodeUtilization'', (type(c.args)
-        == map ? c.args.map(k, !(k in [''evictableNamespaces'', ''thresholds'', ''numberOfNodes'', ''metricsUtilization'',
-        ''evictionModes'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[HighNodeUtilization].args.''
-        + k).join('''') + (''evictableNamespaces'' in c.args ? (type(c.args[''evictableNamespaces''])
-        == map ? c.args[''evictableNamespaces''].map(k, !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[HighNodeUtilization].args.evictableNamespaces.''
+        == map ? c.args.map(k, !(k in [''evictableNamespaces'', ''nodeSelector'', ''thresholds'', ''numberOfNodes'',
+        ''metricsUtilization'', ''evictionModes'', ''skipCordonedNodes'', ''apiVersion'', ''kind'']),
+        '' spec.profiles[].pluginConfig[HighNodeUtilization].args.'' + k).join('''') + (''evictableNamespaces''
+        in c.args ? (type(c.args[''evictableNamespaces'']) == map ? c.args[''evictableNamespaces''].map(k,
+        !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[HighNodeUtilization].args.evictableNamespaces.''
         + k).join('''') : '''') : '''') + (''metricsUtilization'' in c.args ? (type(c.args[''metricsUtilization''])
         == map ? c.args[''metricsUtilization''].map(k, !(k in [''source'', ''prometheus'', ''metricsServer'']),
         '' spec.profiles[].pluginConfig[HighNodeUtilization].args.metricsUtilization.'' + k).join('''')
@@ -251,7 +252,7 @@ spec:
     - name: LoadVariationRiskBalancing
       expression: 'variables.configs.map(p, p.map(c, c.name == ''LoadVariationRiskBalancing'', (type(c.args)
         == map ? c.args.map(k, !(k in [''safeVarianceMargin'', ''safeVarianceSensitivity'', ''metricsUtilization'',
-        ''evictableNamespaces'', ''riskThreshold'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[LoadVariationRiskBalancing].args.''
+        ''evictableNamespaces'', ''nodeSelector'', ''riskThreshold'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[LoadVariationRiskBalancing].args.''
         + k).join('''') + (''metricsUtilization'' in c.args ? (type(c.args[''metricsUtilization'']) ==
         map ? c.args[''metricsUtilization''].map(k, !(k in [''source'', ''prometheus'', ''metricsServer'']),
         '' spec.profiles[].pluginConfig[LoadVariationRiskBalancing].args.metricsUtilization.'' + k).join('''')
@@ -263,11 +264,11 @@ spec:
         + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: LowNodeUtilization
       expression: 'variables.configs.map(p, p.map(c, c.name == ''LowNodeUtilization'', (type(c.args) ==
-        map ? c.args.map(k, !(k in [''evictableNamespaces'', ''thresholds'', ''numberOfNodes'', ''metricsUtilization'',
-        ''targetThresholds'', ''useDeviationThresholds'', ''evictionLimits'', ''apiVersion'', ''kind'']),
-        '' spec.profiles[].pluginConfig[LowNodeUtilization].args.'' + k).join('''') + (''evictableNamespaces''
-        in c.args ? (type(c.args[''evictableNamespaces'']) == map ? c.args[''evictableNamespaces''].map(k,
-        !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[LowNodeUtilization].args.evictableNamespaces.''
+        map ? c.args.map(k, !(k in [''evictableNamespaces'', ''nodeSelector'', ''thresholds'', ''numberOfNodes'',
+        ''metricsUtilization'', ''targetThresholds'', ''useDeviationThresholds'', ''fillEmptyNodes'',
+        ''keepGpuNodeFree'', ''evictionLimits'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[LowNodeUtilization].args.''
+        + k).join('''') + (''evictableNamespaces'' in c.args ? (type(c.args[''evictableNamespaces''])
+        == map ? c.args[''evictableNamespaces''].map(k, !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[LowNodeUtilization].args.evictableNamespaces.''
         + k).join('''') : '''') : '''') + (''metricsUtilization'' in c.args ? (type(c.args[''metricsUtilization''])
         == map ? c.args[''metricsUtilization''].map(k, !(k in [''source'', ''prometheus'', ''metricsServer'']),
         '' spec.profiles[].pluginConfig[LowNodeUtilization].args.metricsUtilization.'' + k).join('''')
@@ -407,12 +408,12 @@ spec:
     - name: TargetLoadPacking
       expression: 'variables.configs.map(p, p.map(c, c.name == ''TargetLoadPacking'', (type(c.args) ==
         map ? c.args.map(k, !(k in [''targetUtilization'', ''defaultRequests'', ''defaultRequestsMultiplier'',
-        ''metricsUtilization'', ''evictableNamespaces'', ''lowUtilization'', ''numberOfNodes'', ''apiVersion'',
-        ''kind'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.'' + k).join('''') + (''defaultRequests''
-        in c.args ? (type(c.args[''defaultRequests'']) == map ? c.args[''defaultRequests''].map(k, !(k
-        in [''cpu'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.defaultRequests.'' + k).join('''')
-        : '''') : '''') + (''metricsUtilization'' in c.args ? (type(c.args[''metricsUtilization'']) ==
-        map ? c.args[''metricsUtilization''].map(k, !(k in [''source'', ''prometheus'', ''metricsServer'']),
+        ''metricsUtilization'', ''evictableNamespaces'', ''nodeSelector'', ''lowUtilization'', ''numberOfNodes'',
+        ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.'' + k).join('''')
+        + (''defaultRequests'' in c.args ? (type(c.args[''defaultRequests'']) == map ? c.args[''defaultRequests''].map(k,
+        !(k in [''cpu'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.defaultRequests.''
+        + k).join('''') : '''') : '''') + (''metricsUtilization'' in c.args ? (type(c.args[''metricsUtilization''])
+        == map ? c.args[''metricsUtilization''].map(k, !(k in [''source'', ''prometheus'', ''metricsServer'']),
         '' spec.profiles[].pluginConfig[TargetLoadPacking].args.metricsUtilization.'' + k).join('''')
         + (''prometheus'' in c.args[''metricsUtilization''] ? (type(c.args[''metricsUtilization''][''prometheus''])
         == map ? c.args[''metricsUtilization''][''prometheus''].map(k, !(k in [''query'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.metricsUtilization.prometheus.''

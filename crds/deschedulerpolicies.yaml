@@ -1115,7 +1115,11 @@ spec:
                                 nodeSelector:
                                   description: 'DefaultEvictor: (string) Only nodes with these labels
                                     count as destinations. It does not choose the nodes to evict from;
-                                    the policy''s own nodeSelector does.'
+                                    the policy''s own nodeSelector does.
+
+                                    HighNodeUtilization, LoadVariationRiskBalancing, LowNodeUtilization,
+                                    TargetLoadPacking: (string) Of the policy''s nodes, only those with
+                                    these labels are judged and lose pods.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 evictLocalStoragePods:
@@ -1227,6 +1231,11 @@ spec:
                                   items:
                                     nullable: true
                                     x-kubernetes-preserve-unknown-fields: true
+                                skipCordonedNodes:
+                                  description: 'HighNodeUtilization: (boolean) Leave the pods of a cordoned
+                                    node alone. Default: false.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                 safeVarianceMargin:
                                   description: 'LoadVariationRiskBalancing: (number) How many times the
                                     variation of load is added to its mean. Default: 1.'
@@ -1249,7 +1258,19 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 useDeviationThresholds:
                                   description: 'LowNodeUtilization: (boolean) Read both maps as distances
-                                    below and above the mean of the nodes. Default: false.'
+                                    below and above the mean of the nodes that a node''s pods can use.
+                                    Default: false.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                fillEmptyNodes:
+                                  description: 'LowNodeUtilization: (boolean) Also move pods to a node
+                                    that has under half its share of them, even if no node is over the
+                                    target. Default: false.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                keepGpuNodeFree:
+                                  description: 'LowNodeUtilization: (boolean) Move no pod to the last
+                                    node whose GPUs are all free. Default: false.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 evictionLimits:

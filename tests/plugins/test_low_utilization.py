@@ -153,3 +153,21 @@ def test_a_node_that_would_be_left_hot_for_coming_late_goes_first():
 def test_the_largest_pod_stays_if_smaller_ones_make_better_use_of_the_room():
     cluster = [nodes(2), pod("db", "n1", "1"), apps("n1", 2500, 2000, 2000)]
     assert sizes(low(cluster)) == [2000, 2000]
+
+
+def test_a_large_relief_is_made_although_the_target_is_out_of_reach():
+    result = low(
+        [nodes(2), workload("db", ["n1"], "4400m", annotations=KEEP), apps("n1", *[800] * 4)]
+    )
+    assert sizes(result) == [800] * 4
+    assert (result.steps[0].unmet, result.steps[0].shortfall) == (
+        1,
+        "1 of 2 nodes is still over the target",
+    )
+
+
+def test_its_own_node_selector():
+    cluster = [node("n1", labels={"pool": "a"}), node("n2"), node("n3", labels={"pool": "a"})]
+    cluster += [apps("n1", 3000, 3000), apps("n2", 3000, 3000)]
+    assert [move.pod.node for move in low(cluster, nodeSelector="pool=a").moves] == ["n1"]
+    assert low(cluster, nodeSelector="pool=b").summary == "no ready node matches its nodeSelector"

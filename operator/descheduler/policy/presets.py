@@ -1,15 +1,20 @@
-"""Ready-made profiles for the common aims."""
+"""Ready-made profiles for the common aims, and the few arguments that they take."""
 
-from typing import Any, Literal
+from collections.abc import Collection
+from typing import Any, Literal, get_args
 
-from descheduler.plugins.args import Model
+from pydantic import Field
+
+from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorText
 from descheduler.policy.profiles import DEFAULT_EVICTOR, PluginConfig, ProfileSpec, home_of
 
 Preset = Literal["EnforcePlacement", "SpreadReplicas", "BalanceLoad", "PackNodes", "CleanUp"]
+Strategies = dict[str, dict[str, Any]]  # each with its arguments
 
-PRESETS: dict[Preset, dict[str, dict[str, Any]]] = {
+_FIXED: dict[Preset, Strategies] = {
     "EnforcePlacement": {
-        "RemovePodsViolatingNodeTaints": {},
+        # Whoever cordons a node has chosen not to drain it.
+        "RemovePodsViolatingNodeTaints": {"excludedTaints": ["node.kubernetes.io/unschedulable"]},
         "RemovePodsViolatingNodeAffinity": {
             "nodeAffinityType": ["requiredDuringSchedulingIgnoredDuringExecution"]
         },
@@ -22,24 +27,91 @@ PRESETS: dict[Preset, dict[str, dict[str, Any]]] = {
         },
         "RemoveDuplicates": {},
     },
-    # Distances from the mean suit a cluster of any fullness, as fixed thresholds do not.
-    "BalanceLoad": {
-        "LowNodeUtilization": {
-            "useDeviationThresholds": True,
-            "thresholds": {"cpu": 0, "memory": 0},
-            "targetThresholds": {"cpu": 10, "memory": 10},
-        }
-    },
-    "PackNodes": {"HighNodeUtilization": {"thresholds": {"cpu": 30, "memory": 30}}},
-    "CleanUp": {"PodStatusPhase": {"podStatuses": ["Failed"], "maxLifetimeSeconds": 3600}},
 }
 
 
-def expand(preset: Preset, evictor: Model) -> ProfileSpec:
+def _both(percent: float) -> dict[str, float]:
+    return {"cpu": percent, "memory": percent}
+
+
+class _OnNodes(Model):
+    node_selector: SelectorText = Field(
+        SelectorText(""), description="Only nodes with these labels lose pods: a=b,c in (d,e)."
+    )
+
+    def _nodes(self) -> dict[str, Any]:
+        return {"nodeSelector": str(self.node_selector)} if self.node_selector else {}
+
+
+class BalanceLoadArgs(_OnNodes):
+    margin: Percent = Field(
+        10, description="How many percentage points above the mean a node's requests may be."
+    )
+
+    def strategies(self) -> Strategies:
+        # Distances from the mean suit a cluster of any fullness, as fixed thresholds do not.
+        args = {
+            "useDeviationThresholds": True,
+            "thresholds": _both(0),
+            "targetThresholds": _both(self.margin),
+            "fillEmptyNodes": True,
+            "keepGpuNodeFree": True,
+        }
+        return {"LowNodeUtilization": args | self._nodes()}
+
+
+class PackNodesArgs(_OnNodes):
+    threshold: Percent = Field(
+        30, description="A node is emptied when its cpu and memory are at or under this percent."
+    )
+
+    def strategies(self) -> Strategies:
+        args = {"thresholds": _both(self.threshold), "skipCordonedNodes": True}
+        return {"HighNodeUtilization": args | self._nodes()}
+
+
+class CleanUpArgs(Model):
+    max_lifetime_seconds: Count = Field(3600, description="A Failed pod goes when it is older.")
+
+    def strategies(self) -> Strategies:
+        args = {"podStatuses": ["Failed"], "maxLifetimeSeconds": self.max_lifetime_seconds}
+        return {"PodStatusPhase": args}
+
+
+class PresetArgs(Model):
+    BalanceLoad: BalanceLoadArgs = Field(
+        default_factory=BalanceLoadArgs, alias="BalanceLoad", description="Its arguments."
+    )
+    PackNodes: PackNodesArgs = Field(
+        default_factory=PackNodesArgs, alias="PackNodes", description="Its arguments."
+    )
+    CleanUp: CleanUpArgs = Field(
+        default_factory=CleanUpArgs, alias="CleanUp", description="Its arguments."
+    )
+
+    def strategies(self, preset: Preset) -> Strategies:
+        return _FIXED.get(preset) or getattr(self, preset).strategies()
+
+    def check_used_by(self, presets: Collection[str]) -> None:
+        for name in sorted(self.model_fields_set.difference(presets)):
+            if getattr(self, name).model_fields_set:
+                raise Mistake(f"{name} is not among the presets", "add it there", name)
+
+
+# What each preset stands for when it is given no arguments.
+PRESETS = {preset: PresetArgs().strategies(preset) for preset in get_args(Preset)}
+
+
+def check_compatible(presets: Collection[Preset]) -> None:
+    if {"BalanceLoad", "PackNodes"} <= set(presets):
+        raise Mistake("BalanceLoad and PackNodes undo each other", "keep one of them")
+
+
+def expand(preset: Preset, evictor: Model, given: PresetArgs | None = None) -> ProfileSpec:
     """The profile that a preset stands for, with these arguments for its DefaultEvictor."""
     entries: list[object] = [PluginConfig(name=DEFAULT_EVICTOR, args=evictor)]
     points: dict[str, dict[str, list[str]]] = {}
-    for name, args in PRESETS[preset].items():
+    for name, args in (given or PresetArgs()).strategies(preset).items():
         entries.append({"name": name, "args": args})
         points.setdefault(home_of(name), {"enabled": []})["enabled"].append(name)
     return ProfileSpec.model_validate({"name": preset, "pluginConfig": entries, "plugins": points})

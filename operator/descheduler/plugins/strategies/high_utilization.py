@@ -8,11 +8,13 @@ from pydantic import Field
 
 from descheduler.cluster.pods import Pod, Shape
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.cluster.usage import UsageQuery
-from descheduler.plugins.context import Context, belongs_to_kubelet
+from descheduler.cluster.usage import METRIC, UsageQuery
+from descheduler.plugins.context import Context
 from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
 from descheduler.plugins.strategies.load_args import UtilizationArgs
 from descheduler.plugins.strategies.overload import LoadStrategy
+from descheduler.plugins.strategies.removal import why_kept, why_not_now
+from descheduler.plugins.strategies.tenants import Tenants
 from descheduler.plugins.strategies.utilization import NodeUtilization
 from descheduler.scheduling.arrays import Ints, Mask
 from descheduler.scheduling.profiles import Allocation, Scoring
@@ -24,6 +26,7 @@ class HighNodeUtilizationArgs(UtilizationArgs):
     eviction_modes: list[Literal["OnlyThresholdingResources"]] = Field(
         [], description="With this mode, only pods that request a listed resource are evicted."
     )
+    skip_cordoned_nodes: bool = Field(False, description="Leave the pods of a cordoned node alone.")
 
 
 class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
@@ -41,7 +44,9 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
         return Allocation("MostAllocated")
 
     def gauge(self, context: Context) -> NodeUtilization:
-        return NodeUtilization(context, self.args.thresholds, self.usage_query)
+        return NodeUtilization(
+            context, self.args.thresholds, self.usage_query, self.args.node_selector.selector
+        )
 
     def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
         containers = shape.spec.containers + shape.spec.init_containers
@@ -59,6 +64,7 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
             return
         fullness = sum(gauge.percent(resource) for resource in gauge.resources)
         order = [int(node) for node in np.argsort(fullness, kind="stable") if quiet[node]]
+        order = [node for node in order if self._removable(context, node)]
         steer = _to_empty(context, gauge, order) if context.steering else None
         before = context.evicted.total()
         emptied, kept = yield from self._pack(context, order, order, steer)
@@ -72,6 +78,13 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
         if (-others, context.evicted.total() - before) >= (-emptied, moves):
             yield START_OVER
             yield from self._pack(context, order, order, steer)
+
+    def _removable(self, context: Context, index: int) -> bool:
+        nodes = context.sim.nodes.records
+        node, oldest = nodes[index], context.once(min, (node.created for node in nodes))
+        if why := why_kept(node) or why_not_now(node, context.snapshot.time, oldest):
+            context.idle = f"{node.name} is under-used, but it {why}"
+        return not (why or (node.cordoned and self.args.skip_cordoned_nodes))
 
     def _pack(
         self, context: Context, by_load: list[int], order: list[int], steer: Mask | None
@@ -105,7 +118,7 @@ class HighNodeUtilization(LoadStrategy[HighNodeUtilizationArgs]):
         pods.sort(key=lambda pod: -sum(gauge.shares(slot[pod], node).values()))
         full = dict.fromkeys(gauge.resources, 100)
         goal = Goal(
-            lambda pod: fuller & gauge.room_for(slot[pod], full),
+            lambda pod: fuller & gauge.room_for(slot[pod], full) & ~_with_the_rest(context, pod),
             "that node is no fuller than its own",
             lambda pod: f"empties {pod.node}",
         )
@@ -123,10 +136,15 @@ def _tenants(context: Context, node: int) -> list[Pod]:
     sim, slots = context.sim, context.sim.residents(node)
     if len(slots) < sim.load("pods")[node] or not context.available[slots].any():
         return []
-    # These end with their node, and no autoscaler keeps a node for them.
-    pods = [pod for pod in sim.pods.at(slots) if not belongs_to_kubelet(pod.shape)]
-    pods = [pod for pod in pods if all(owner.kind != "DaemonSet" for owner in pod.shape.owners)]
-    return sorted(pods, key=lambda pod: pod.key)
+    return Tenants.of(context).on(node)
+
+
+def _with_the_rest(context: Context, pod: Pod) -> Mask:
+    """The node that has all the other replicas of the pod's workload, if one does."""
+    sim = context.sim
+    members = context.workloads.members(context.snapshot.workload(pod))
+    hosts = {int(sim.live_at[sim.pods.slot[other]]) for other in members if other is not pod} - {-1}
+    return sim.nodes.mask(list(hosts) if len(hosts) == 1 else [])
 
 
 def _to_empty(context: Context, gauge: NodeUtilization, order: list[int]) -> Mask:
@@ -137,7 +155,7 @@ def _to_empty(context: Context, gauge: NodeUtilization, order: list[int]) -> Mas
         staying = gauge.open & ~leaving
         if all(
             sim.load(r)[leaving].sum() <= (sim.nodes.allocatable(r) - sim.load(r))[staying].sum()
-            for r in ("cpu", "memory", "pods")
+            for r in {"cpu", "memory", "pods", *gauge.resources} - {METRIC}
         ):
             break
         leaving[node] = False

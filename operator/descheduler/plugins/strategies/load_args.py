@@ -15,6 +15,7 @@ from descheduler.plugins.args import (
     Model,
     Namespaces,
     Percent,
+    SelectorText,
     parsed_by,
     suggest,
 )
@@ -82,6 +83,10 @@ class LoadArgs(Model):
     evictable_namespaces: EvictableNamespaces = Field(
         default_factory=EvictableNamespaces,
         description="Pods of excluded namespaces count as load but are never evicted.",
+    )
+    node_selector: SelectorText = Field(
+        SelectorText(""),
+        description="Of the policy's nodes, only those with these labels are judged and lose pods.",
     )
 
 

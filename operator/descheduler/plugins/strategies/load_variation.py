@@ -33,7 +33,10 @@ class LoadVariationRiskBalancing(OverloadStrategy[LoadVariationArgs]):
 
     def gauge(self, context: Context) -> NodeUtilization:
         resources = [resource for resource, _ in self.usage_query.queries] or ["cpu", "memory"]
-        return NodeUtilization(context, resources, self.usage_query, risk=self.args.scoring)
+        selector = self.args.node_selector.selector
+        return NodeUtilization(
+            context, resources, self.usage_query, selector, risk=self.args.scoring
+        )
 
-    def targets(self, gauge: NodeUtilization) -> Percents:
-        return dict.fromkeys(gauge.resources, self.args.risk_threshold)
+    def targets(self, context: Context) -> Percents:
+        return dict.fromkeys(self.gauged(context).resources, self.args.risk_threshold)

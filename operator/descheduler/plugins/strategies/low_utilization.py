@@ -2,14 +2,21 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from descheduler.cluster.pods import Pod
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Model
 from descheduler.plugins.context import Context
+from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.strategies.filling import PodShares
+from descheduler.plugins.strategies.gpus import FreeGpuNodes
 from descheduler.plugins.strategies.load_args import Thresholds, UtilizationArgs
 from descheduler.plugins.strategies.overload import OverloadStrategy
-from descheduler.plugins.strategies.utilization import NodeUtilization, Percents
+from descheduler.plugins.strategies.peers import Peers
+from descheduler.plugins.strategies.utilization import Bounds, NodeUtilization, Percents
+from descheduler.scheduling.arrays import Floats, Mask
 
 
 class EvictionLimits(Model):
@@ -21,7 +28,17 @@ class LowNodeUtilizationArgs(UtilizationArgs):
         description="Percent of allocatable, by resource. A node above any is over-used."
     )
     use_deviation_thresholds: bool = Field(
-        False, description="Read both maps as distances below and above the mean of the nodes."
+        False,
+        description="Read both maps as distances below and above the mean of the nodes that a "
+        "node's pods can use.",
+    )
+    fill_empty_nodes: bool = Field(
+        False,
+        description="Also move pods to a node that has under half its share of them, even if no "
+        "node is over the target.",
+    )
+    keep_gpu_node_free: bool = Field(
+        False, description="Move no pod to the last node whose GPUs are all free."
     )
     eviction_limits: EvictionLimits = Field(
         default_factory=EvictionLimits, description="Limits of this strategy alone."
@@ -51,19 +68,54 @@ class LowNodeUtilization(OverloadStrategy[LowNodeUtilizationArgs]):
         return self.args.usage_query
 
     def gauge(self, context: Context) -> NodeUtilization:
-        return NodeUtilization(context, self.args.thresholds, self.usage_query)
+        selector = self.args.node_selector.selector
+        return NodeUtilization(context, self.args.thresholds, self.usage_query, selector)
 
-    def targets(self, gauge: NodeUtilization) -> Percents:
-        return self._bounds(gauge, self.args.target_thresholds, +1)
+    def targets(self, context: Context) -> Bounds:
+        return self._bounds(context, self.args.target_thresholds, +1)
 
-    def why_not_start(self, gauge: NodeUtilization) -> str:
-        low = self._bounds(gauge, self.args.thresholds, -1)
+    def why_not_start(self, context: Context) -> str:
+        gauge, low = self.gauged(context), self._bounds(context, self.args.thresholds, -1)
         return gauge.too_few(gauge.under(low) & gauge.open, low, self.args.number_of_nodes)
 
-    def _bounds(self, gauge: NodeUtilization, given: Percents, sign: int) -> Percents:
+    def _bounds(self, context: Context, given: Percents, sign: int) -> Bounds:
         if not self.args.use_deviation_thresholds:
             return given
-        return {r: min(max(gauge.average(r) + sign * by, 0), 100) for r, by in given.items()}
+        means = context.once(self._means, context)
+        return {r: np.clip(means[r] + sign * by, 0, 100) for r, by in given.items()}
+
+    def _means(self, context: Context) -> dict[str, Floats]:
+        gauge, peers = self.gauged(context), context.once(Peers, context)
+        among = gauge.open & ~self.kept_from(context, None)
+        return {r: peers.means(gauge.percent(r), among & gauge.has(r)) for r in gauge.resources}
+
+    def kept_from(self, context: Context, pod: Pod | None, in_advance: bool = False) -> Mask:
+        if not self.args.keep_gpu_node_free:
+            return ~context.sim.nodes.every
+        return context.once(FreeGpuNodes, context).kept_from(pod, in_advance)
+
+    def welcoming(self, context: Context, pod: Pod) -> Mask:
+        return super().welcoming(context, pod) & ~self.kept_from(context, pod)
+
+    def propose(self, context: Context) -> Proposals:
+        gauge = self.gauged(context)
+        if not self.args.fill_empty_nodes or gauge.problem:
+            yield from super().propose(context)
+            return
+        among = gauge.open & ~self.kept_from(context, None)
+        shares = PodShares(context, gauge, among, context.once(self._means, context))
+        yield from super().propose(context)
+        spent, most = ~context.sim.nodes.every, self.most_per_node(gauge)
+        for node in shares.donors(spent):
+            name = context.sim.nodes.names[node]
+            pods = context.candidates(context.sim.residents(node))
+            goal = Goal(
+                lambda pod: self.welcoming(context, pod) & shares.below(context.home(pod)),
+                "that node does not lack pods",
+            )
+            why = f"{name} has more than its share of pods, while another node has few"
+            limited = most is not None and context.evicted[name] >= most
+            spent[node] = limited or not (yield Proposal(pods, why, goal, Take.ONE))
 
     def most_per_node(self, gauge: NodeUtilization) -> int | None:
         own = self.args.eviction_limits.node

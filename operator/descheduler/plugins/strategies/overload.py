@@ -11,13 +11,21 @@ from descheduler.plugins.contract import Strategy
 from descheduler.plugins.proposal import START_OVER, Goal, Proposal, Proposals, Take
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.plugins.strategies.load_args import LoadArgs
-from descheduler.plugins.strategies.utilization import NodeUtilization, Percents, percentages
+from descheduler.plugins.strategies.utilization import (
+    Bounds,
+    NodeUtilization,
+    Percents,
+    bounds_of,
+    percentages,
+)
 from descheduler.scheduling.arrays import Floats, Ints, Mask
+from descheduler.text import plural
 
 A = TypeVar("A", bound=LoadArgs)
 
 _PLACES = 6  # shares that differ only by rounding are equal
 _TRIES, _NODE_VISITS, _MOVES = 10, 400, 1000  # the most that the search for a better order may cost
+_WORTHWHILE = 10  # percentage points of relief, where the target is out of reach
 _SPARED = 2  # how many sizes of pod a node that stays hot tries to do without
 
 
@@ -40,13 +48,13 @@ class LoadStrategy(Strategy[A]):
 
 
 class OverloadStrategy(LoadStrategy[A]):
-    def targets(self, gauge: NodeUtilization) -> Percents:
+    def targets(self, context: Context) -> Bounds:
         raise NotImplementedError
 
-    def why_not_start(self, gauge: NodeUtilization) -> str:
+    def why_not_start(self, context: Context) -> str:
         return ""
 
-    def why_stop(self, gauge: NodeUtilization) -> str:
+    def why_stop(self, context: Context) -> str:
         return ""
 
     def most_per_node(self, gauge: NodeUtilization) -> int | None:
@@ -56,22 +64,27 @@ class OverloadStrategy(LoadStrategy[A]):
     def welcoming(self, context: Context, pod: Pod) -> Mask:
         return self.gauged(context).room_for(context.sim.pods.slot[pod], self._targets(context))
 
-    def _targets(self, context: Context) -> Percents:
-        return context.once(self.targets, self.gauged(context))
+    def _targets(self, context: Context) -> Bounds:
+        return context.once(self.targets, context)
 
     def _why_idle(self, context: Context) -> str:
         gauge = self.gauged(context)
-        return gauge.problem or ("" if context.begun else self.why_not_start(gauge))
+        return gauge.problem or ("" if context.begun else self.why_not_start(context))
 
     def propose(self, context: Context) -> Proposals:
         context.idle = self._why_idle(context)
         if context.idle:
             return
-        context.idle = f"no node is over {percentages(self._targets(context))}"
-        excess = self._excess(context)
+        gauge, excess = self.gauged(context), self._excess(context)
+        busiest = int(np.argmax(gauge.percent(gauge.resources[0]) * gauge.judged))
+        context.idle = f"no node is over {percentages(bounds_of(self._targets(context), busiest))}"
         if order := np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)].tolist():
             context.idle = f"no pod that may go would relieve {context.sim.nodes.names[order[0]]}"
             yield from self._in_best_order(context, order)
+        if left := int(np.count_nonzero(self._excess(context))):
+            context.unmet = left
+            nodes, verb = plural(int(gauge.judged.sum()), "node"), "is" if left == 1 else "are"
+            context.shortfall = f"{left} of {nodes} {verb} still over the target"
 
     def _excess(self, context: Context) -> Floats:
         gauge = self.gauged(context)
@@ -134,14 +147,14 @@ class OverloadStrategy(LoadStrategy[A]):
         lost = self._lost_causes(context, node, residents)
         goal = Goal(
             lambda pod: self.welcoming(context, pod),
-            f"that would put it over {percentages(targets)}",
+            f"that would put it over {percentages(bounds_of(targets, node))}",
             lambda _: f"{name} falls to {gauge.describe(node, over)}",
         )
-        while not self.why_stop(gauge) and (most is None or context.evicted[name] < most):
+        while not self.why_stop(context) and (most is None or context.evicted[name] < most):
             over = {r: points[node] for r, points in gauge.excess(targets).items() if points[node]}
             if not over:
                 return
-            bounds = percentages({resource: targets[resource] for resource in over})
+            bounds = percentages(bounds_of({r: targets[r] for r in over}, node))
             why = f"{name} is at {gauge.describe(node, over)}, over the target of {bounds}"
             curable = {r: points for r, points in over.items() if r not in lost}
             offered = [pods[i] for i in _best_first(gauge, slots, node, curable or over)]
@@ -155,7 +168,9 @@ class OverloadStrategy(LoadStrategy[A]):
         movable = residents[[context.may_evict(pod) for pod in context.sim.pods.at(residents)]]
         shares, excess = gauge.shares(movable, node), gauge.excess(targets)
         left = {r: round(excess[r][node] - shares[r].sum(), _PLACES) for r in gauge.resources}
-        return {r: targets[r] + points for r, points in left.items() if points > 0}
+        own, begun = bounds_of(targets, node), context.evicted[context.sim.nodes.names[node]]
+        slight = {r for r in left if shares[r].sum() < _WORTHWHILE and not begun}
+        return {r: own[r] + points for r, points in left.items() if points > 0 and r in slight}
 
     def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
         gauge, targets = self.gauged(context), self._targets(context)
@@ -164,7 +179,13 @@ class OverloadStrategy(LoadStrategy[A]):
             return False
         nodes = np.append(landings[gauge.judged[landings]], home)
         added = sum(
-            np.clip(gauge.percent(r)[nodes] + share - targets[r], 0, share)
+            np.clip(
+                gauge.percent(r)[nodes]
+                + share
+                - np.broadcast_to(targets[r], len(gauge.known))[nodes],
+                0,
+                share,
+            )
             for r, share in gauge.shares(slot, nodes).items()
         )
         worse = np.asarray(added).round(_PLACES)

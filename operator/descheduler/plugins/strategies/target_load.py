@@ -50,18 +50,18 @@ class TargetLoadPacking(OverloadStrategy[TargetLoadPackingArgs]):
         return self.args.scoring
 
     def gauge(self, context: Context) -> NodeUtilization:
-        return NodeUtilization(context, ["cpu"], self.usage_query)
+        return NodeUtilization(context, ["cpu"], self.usage_query, self.args.node_selector.selector)
 
-    def targets(self, gauge: NodeUtilization) -> Percents:
+    def targets(self, context: Context) -> Percents:
         return {"cpu": self.args.target_utilization}
 
-    def why_not_start(self, gauge: NodeUtilization) -> str:
-        low = {"cpu": self.args.low}
+    def why_not_start(self, context: Context) -> str:
+        gauge, low = self.gauged(context), {"cpu": self.args.low}
         below = gauge.under(low) & gauge.open & (gauge.percent("cpu") < self.args.low)
         return gauge.too_few(below, low, self.args.number_of_nodes)
 
-    def why_stop(self, gauge: NodeUtilization) -> str:
-        return self.why_not_start(gauge)
+    def why_stop(self, context: Context) -> str:
+        return self.why_not_start(context)
 
     def welcoming(self, context: Context, pod: Pod) -> Mask:
         # Trimaran judges by its own guess at the pod, and must agree that the node has room.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from descheduler.cluster.selectors import Selector
 from descheduler.cluster.usage import Usage, UsageQuery
 from descheduler.plugins.context import Context
 from descheduler.scheduling.arrays import Floats, Ints, Mask
@@ -14,6 +15,7 @@ from descheduler.scheduling.trimaran import variation
 from descheduler.text import plural
 
 Percents = Mapping[str, float]
+Bounds = Mapping[str, float | Floats]  # for each resource, one percentage or one for each node
 
 _SLACK = 1e-9  # in percent: a node exactly at a bound must not be put over it by rounding
 _NAMED = 5
@@ -52,6 +54,7 @@ class NodeUtilization:
         context: Context,
         resources: Iterable[str],
         query: UsageQuery | None,
+        selector: Selector,
         risk: LoadRisk | None = None,
     ) -> None:
         self._sim = sim = context.sim
@@ -63,15 +66,18 @@ class NodeUtilization:
             for r, meter in self._meters.items()
         }
         self.known: Mask = np.logical_and.reduce([m.known for m in self._meters.values()])
-        self.judged = self.known & context.nodes
+        self._wanted = context.nodes & sim.nodes.selected(selector)
+        self.judged = self.known & self._wanted
         self.open = self.judged & ~sim.nodes.cordoned
         self.exact = all(meter.exact for meter in self._meters.values())
         self.problem = self._report(context, query) if query else ""
+        if context.nodes.any() and not self._wanted.any():
+            self.problem = "no ready node matches its nodeSelector"
 
     def _report(self, context: Context, query: UsageQuery) -> str:
         """Names the nodes that have no data, and returns the problem if that is all of them."""
         usage = self._sim.usage.get(query, Usage(problem="it was not measured"))
-        missing = [self._sim.nodes.names[i] for i in np.flatnonzero(context.nodes & ~self.known)]
+        missing = [self._sim.nodes.names[i] for i in np.flatnonzero(self._wanted & ~self.known)]
         named = [f"{name} ({usage.left_out.get(name, 'no data')})" for name in missing[:_NAMED]]
         more = f" and {len(missing) - _NAMED} more" if len(missing) > _NAMED else ""
         problem = f"no usage from {query.source}: {usage.problem}" if usage.problem else ""
@@ -82,20 +88,18 @@ class NodeUtilization:
     def percent(self, resource: str) -> Floats:
         return np.asarray(self._meters[resource].mean * self._scale[resource], float)
 
-    def average(self, resource: str) -> float:
-        """Over the nodes that have the resource and can take pods."""
-        percents = self.percent(resource)[self.open & (self._scale[resource] > 0)]
-        return float(percents.mean()) if len(percents) else 0
+    def has(self, resource: str) -> Mask:
+        return self._scale[resource] > 0
 
-    def excess(self, targets: Percents) -> dict[str, Floats]:
+    def excess(self, targets: Bounds) -> dict[str, Floats]:
         """The percentage points by which each node has stayed above each target."""
         above = {r: m.low * self._scale[r] - targets[r] for r, m in self._meters.items()}
         return {r: np.where(points > _SLACK, points, 0) for r, points in above.items()}
 
-    def under(self, bounds: Percents) -> Mask:
+    def under(self, bounds: Bounds) -> Mask:
         return self.room_for(None, bounds)
 
-    def room_for(self, slot: int | None, bounds: Percents) -> Mask:
+    def room_for(self, slot: int | None, bounds: Bounds) -> Mask:
         """The nodes that are within every bound even with this pod added."""
         mask = self.known.copy()
         for resource, meter in self._meters.items():
@@ -114,12 +118,13 @@ class NodeUtilization:
         levels = {r: self._meters[r].mean[node] * self._scale[r][node] for r in resources}
         return percentages(levels)
 
-    def too_few(self, quiet: Mask, bounds: Percents, more_than: int) -> str:
+    def too_few(self, quiet: Mask, bounds: Bounds, more_than: int) -> str:
         """Why these are not enough quiet nodes to act on, if they are not."""
-        count, under = int(np.count_nonzero(quiet)), percentages(bounds)
+        count = int(np.count_nonzero(quiet))
         if count > more_than:
             return ""
         if count:
+            under = percentages(bounds_of(bounds, int(quiet.argmax())))
             return f"only {plural(count, 'node')} under {under}, and numberOfNodes is {more_than}"
         if not self.open.any():
             return "no node is ready for pods"
@@ -127,7 +132,12 @@ class NodeUtilization:
         node = int(np.where(self.open, beyond.max(axis=0), np.inf).argmin())
         level = self.describe(node, [self.resources[beyond[:, node].argmax()]])
         level = level if len(self.resources) > 1 else level.split()[-1]
+        under = percentages(bounds_of(bounds, node))
         return f"no node is under {under}; the lowest is {self._sim.nodes.names[node]} at {level}"
+
+
+def bounds_of(bounds: Bounds, node: int) -> dict[str, float]:
+    return {r: float(by[node] if isinstance(by, np.ndarray) else by) for r, by in bounds.items()}
 
 
 def percentages(levels: Percents) -> str:
