@@ -11,17 +11,17 @@ from benchmarks.measure import DESCHEDULER, command_cost, row, table
 
 
 def _write(path, manifests):
-    """Returns the name of the first pod."""
-    pod = ""
+    """Returns the names of the first pod and the first Deployment."""
+    names = {}
     with path.open("wb") as file:
         file.write(b'{"apiVersion": "v1", "kind": "List", "items": [')
         for index, manifest in enumerate(manifests):
             text = msgspec.json.format(msgspec.json.encode(manifest, order="sorted"), indent=4)
             file.write(b"," * bool(index) + (b"\n" + text).replace(b"\n", b"\n        "))
-            if manifest["kind"] == "Pod" and not pod:
-                pod = "{namespace}/{name}".format_map(manifest["metadata"])
+            names.setdefault(manifest["kind"], manifest["metadata"])
         file.write(b"\n]}\n")
-    return pod
+    pod, deployment = names["Pod"], names["Deployment"]
+    return "{namespace}/{name}".format_map(pod), "{namespace}/deploy/{name}".format_map(deployment)
 
 
 def run(options):
@@ -30,7 +30,9 @@ def run(options):
             snapshot, policy, page = (Path(folder, name) for name in ("s.json", "p.json", "p.html"))
             policy.write_text(json.dumps(clusters.usual_policy(node_fit=True)))
             tainted = max(nodes // 200, 1)
-            pod = _write(snapshot, clusters.cluster(nodes, options.seed, options.variant, tainted))
+            pod, workload = _write(
+                snapshot, clusters.cluster(nodes, options.seed, options.variant, tainted)
+            )
             size = snapshot.stat().st_size / 1e6
             title = f"Commands, {nodes:,} nodes, {tainted} tainted, a {size:,.0f} MB file"
             table(title, "", "Wall", "CPU", "Peak memory")
@@ -39,7 +41,11 @@ def run(options):
                 ("plan", "plan", policy),
                 ("plan -o json", "plan", policy, "-o", "json"),
                 ("plan --html", "plan", policy, "--html", page),
-                ("explain", "explain", pod, "--policy", policy),
+                ("plan -o yaml", "plan", policy, "-o", "yaml"),
+                ("plan -n", "plan", policy, "-n", pod.partition("/")[0]),
+                ("plan --allow-directing", "plan", policy, "--allow-directing"),
+                ("explain POD", "explain", pod, "--policy", policy),
+                ("explain deploy/NAME", "explain", workload, "--policy", policy),
                 ("simulate", "simulate", policy),
             ):
                 cost = command_cost(options.runs, *DESCHEDULER, *command, "--snapshot", snapshot)

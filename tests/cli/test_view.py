@@ -12,6 +12,7 @@ from descheduler.cli.view.plans import view_plan
 from descheduler.planning.plan import Command, NodeLoad, Reservation
 from descheduler.planning.planner import Planner
 from descheduler.sandbox.objects import anti_affinity, node, pod, taint, workload
+from tests.cli.test_preview import EXAMPLE
 from tests.planning.helpers import APART, TAINTS, planned, retiring, snapshot
 
 DRAINING = [retiring(), node("n2"), node("n3"), workload("web", ["n1", "n2"])]
@@ -157,6 +158,16 @@ def test_characters_that_drive_a_terminal_are_escaped(run, files, form):
     assert out.replace("\n", "").isprintable()
     document = json.loads(out) if form == "json" else yaml.safe_load(out)
     assert document["nodes"][0]["zone"] == odd
+
+
+def test_a_terminal_gets_node_names_without_their_domain_and_a_pipe_gets_them_whole(
+    run, monkeypatch
+):
+    assert run("plan", *EXAMPLE).out.count(".eu-west-1.compute.internal") > 20
+    monkeypatch.setenv("COLUMNS", "200")
+    out = run("plan", *EXAMPLE).out
+    assert out.count(".eu-west-1.compute.internal") == 1
+    assert "ip-10-120-11-108 → ip-10-120-" in out
 
 
 def test_a_narrow_terminal_gets_each_reason_on_a_line_of_its_own(run, files, monkeypatch):

@@ -138,7 +138,9 @@ def test_previews_need_only_to_list_and_write_nothing(cluster, crds, policy_file
     cluster.stop_controllers()
     cluster.load(lopsided())
     cluster.apply(json.loads(policy_file.read_text()))
-    reader = lister(cluster, [*(kind.resource for kind in KINDS), "deschedulerpolicies"])
+    reader = lister(
+        cluster, [*(kind.resource for kind in KINDS), "deschedulerpolicies", "runtimeclasses"]
+    )
     before = changes(cluster)
 
     live = document(cluster, "plan", "default", reader)

@@ -1,5 +1,6 @@
 """Node load before and after, as bars in a terminal."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from shutil import get_terminal_size
 
@@ -7,12 +8,12 @@ from rich.text import Text
 
 from descheduler.cli.terminal import Part, columns, say
 from descheduler.cli.view.model import BeforeAfter, LoadRange, NodeView
-from descheduler.cli.view.nodes import largest_shift, view_nodes, view_ranges
+from descheduler.cli.view.nodes import MEASURED, largest_shift, view_nodes, view_ranges
 from descheduler.planning.plan import NodeLoad
 from descheduler.text import plural
 
 MOST_NODES = 16
-_MOST_RESOURCES = 3  # in a line of bars; the ranges below them show every one
+_MOST_RESOURCES = 3  # in a line of bars; the page shows every one
 _BESIDE_A_BAR = 14  # columns taken by its figures and the gap
 _BESIDE_LABELS = 8
 
@@ -32,7 +33,7 @@ def node_bars(
     labels = max(len(node.name) for node in shown) + max(len(node.zone) for node in shown)
     room = get_terminal_size().columns - labels - _BESIDE_LABELS
     width = min(25, max(10, room // len(resources) - _BESIDE_A_BAR))
-    heads = ("NODE", "ZONE", *(f"{resource.upper()} REQUESTED" for resource in resources), "")
+    heads = ("NODE", "ZONE", *map(_head, resources), "")
     rows: list[list[Part]] = [[(head, "dim") for head in heads]]
     for node in shown:
         bars = (_bar(node, resource, width) for resource in resources)
@@ -50,13 +51,18 @@ def node_bars(
 
 
 def _resources(nodes: Sequence[NodeView]) -> list[str]:
-    """cpu and memory, then the extended resource that is most in demand, such as GPUs."""
-    demand = {"cpu": float("inf"), "memory": float("inf")}
+    """Measured load if there is any, cpu, memory, and the extended resources most in demand."""
+    demand: dict[str, float] = defaultdict(float)
     for node in nodes:
         for resource in node.before.keys() - {"pods"}:
-            requested = node.before[resource] + node.after[resource]
-            demand[resource] = demand.get(resource, 0) + requested
-    return sorted(demand, key=lambda name: (-demand[name], name))[:_MOST_RESOURCES]
+            demand[resource] += node.before[resource] + node.after[resource]
+    measured = sorted(name for name in demand if name.startswith(MEASURED))
+    others = sorted(demand, key=lambda name: (-demand[name], name))
+    return list(dict.fromkeys([*measured, "cpu", "memory", *others]))[:_MOST_RESOURCES]
+
+
+def _head(resource: str) -> str:
+    return (resource if resource.startswith(MEASURED) else f"{resource} requested").upper()
 
 
 def _telling(nodes: Sequence[NodeView], limit: int | None) -> list[NodeView]:

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from descheduler.cli.policies import read_file
+from descheduler.cli.view.nodes import with_measured
 from descheduler.cluster.kinds import Loaded
 from descheduler.cluster.snapshot import Snapshot, Workload
 from descheduler.cluster.usage import Usage
 from descheduler.errors import UserError
 from descheduler.planning import planner
 from descheduler.planning.plan import Measurements, Plan, Progress
+from descheduler.planning.preview.effects import Cluster, apply_plan
 from descheduler.planning.settings import Settings
 from descheduler.policy import timing
 from descheduler.policy.compile import InvalidPolicy, Policy, compile_resource
@@ -35,7 +37,7 @@ class Source:
     kubeconfig: Path | None = None
     context: str | None = None
     secret_namespaces: Sequence[str] = ()
-    allow_directing: bool = False
+    allow_directing: bool | None = None  # None leaves it to what the cluster has installed
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Subject:
     usage: Measurements = field(default_factory=dict)
 
     def plan(self, snapshot: Snapshot) -> Plan:
-        return planner.plan(snapshot, self.policy.settings, self.progress, self.usage, self.peers)
+        settings = self.policy.settings
+        plan = planner.plan(snapshot, settings, self.progress, self.usage, self.peers)
+        if not any(usage.nodes for usage in self.usage.values()):
+            return plan
+        after = apply_plan(Cluster(snapshot, self.usage), plan, settings).usage
+        return replace(plan, loads=with_measured(plan.loads, self.usage, after))
 
 
 # On its way out, asyncio.run builds the repr of its result: here that is every pod in the cluster.
@@ -77,7 +84,7 @@ def gather(source: Source, policy: str | None, name: str | None, one: bool) -> I
         if one and len(subjects) > 1:
             raise UserError(f"{policy} holds {_names(subjects)}; choose one with --name")
     if source.snapshot and subjects:
-        return _from_file(source.snapshot, _with_directing(subjects, source.allow_directing))
+        return _from_file(source.snapshot, _with_directing(subjects, bool(source.allow_directing)))
     import asyncio
 
     return asyncio.run(_from_cluster(source, subjects, policy or name))
@@ -139,12 +146,31 @@ async def _from_cluster(source: Source, subjects: list[Subject] | None, name: st
         if subjects is None:
             subjects = await _installed(api, name, notices)
         loaded = await read_cluster(api)
-        subjects = _with_directing(subjects, source.allow_directing)
+        asked = source.allow_directing
+        subjects = _with_directing(subjects, await _has_directing(api) if asked is None else asked)
         subjects = [await _measured(s, api, loaded.snapshot, source) for s in subjects]
     notices += _weaknesses(loaded, "you may not list")
     return replace(
         _inputs(loaded.snapshot, subjects, notices), namespace=api.namespace or "default"
     )
+
+
+async def _has_directing(api: "Api") -> bool:
+    """The chart creates the admission policy's parameter only when directing is allowed."""
+    from descheduler.execution.methods.direct_parameter import PATH
+    from descheduler.kube.client import ApiError
+
+    collection, _, name = PATH.rpartition("/")
+    try:
+        # Previews need no verb but list.
+        found = await api.request(
+            "GET", collection, params={"fieldSelector": f"metadata.name={name}"}
+        )
+    except ApiError as error:
+        if error.status not in (403, 404):
+            raise
+        return False
+    return bool(found["items"])
 
 
 async def _installed(api: "Api", name: str | None, notices: list[str]) -> list[Subject]:

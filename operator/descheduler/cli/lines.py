@@ -20,11 +20,13 @@ from descheduler.cli.view.model import (
     PolicyAnswer,
     RefusalView,
     SimulationView,
+    reworded,
 )
 from descheduler.text import plural
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+V = TypeVar("V", bound=PlanView)
 
 # What is shown without --all
 _EVICTIONS, _EVICTIONS_OF_A_GROUP = 50, 3
@@ -44,6 +46,7 @@ _VERDICTS = {
 
 
 def plan_lines(view: PlanView, everything: bool) -> Iterator[Text]:
+    view = _for_the_screen(view)
     yield from _top(view)
     by_step = _grouped(view.evictions, lambda each: (each.strategy, each.profile))
     shares = _shares([len(evictions) for evictions in by_step.values()], everything)
@@ -56,6 +59,7 @@ def plan_lines(view: PlanView, everything: bool) -> Iterator[Text]:
 
 
 def simulation_lines(view: SimulationView, everything: bool) -> Iterator[Text]:
+    view = _for_the_screen(view)
     yield from _top(view)
     if view.pending:
         yield heading("Left Pending", plural(len(view.pending), "pod"))
@@ -103,6 +107,19 @@ def explanation_lines(view: ExplanationView) -> Iterator[Text]:
 
 def heading(title: str, *remarks: str) -> Text:
     return say((title, "bold"), *((f" · {remark}", "dim") for remark in remarks if remark))
+
+
+def _screen_width() -> int:
+    return get_terminal_size((0, 0)).columns  # 0 for a pipe
+
+
+def _for_the_screen(view: V) -> V:
+    """People get node names without their domain. A pipe gets them whole, for grep and kubectl."""
+    if not (view.node_domain and _screen_width()):
+        return view
+    short = reworded(view, lambda text: text.replace(view.node_domain, ""))
+    short.highlights.append(Highlight("", "neutral", f"Node names end in {view.node_domain}"))
+    return short
 
 
 def _top(view: PlanView) -> list[Text]:
@@ -208,8 +225,7 @@ def _evictions(
     moves = [(each.name, _route(each)) for each in shown]
     reasons = [say(why(each), _gain(each)) for each in shown]
     lines = columns(moves, indent=2)
-    screen = get_terminal_size((0, 0)).columns  # 0 for a pipe, which gets one line an eviction
-    if 0 < screen < max(line.cell_len for line in lines) + _ROOM_FOR_A_REASON:
+    if 0 < _screen_width() < max(line.cell_len for line in lines) + _ROOM_FOR_A_REASON:
         pairs = zip(lines, reasons, strict=True)
         lines = [line for move, reason in pairs for line in (move, say("      ", reason))]
     else:

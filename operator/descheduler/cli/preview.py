@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from io import BytesIO
 from pathlib import Path
@@ -61,8 +62,13 @@ SecretNamespaces = Annotated[
 Output = Annotated[Form, Option("--output", "-o", help="What to print.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained page.")]
 AllowDirecting = Annotated[
-    bool,
-    Option("--allow-directing", help="Plan as if replacements could be sent to a chosen node."),
+    bool | None,
+    Option(
+        "--allow-directing/--no-directing",
+        help="Whether replacements can be sent to a chosen node. "
+        "Default: if the cluster has directing installed.",
+        show_default=False,
+    ),
 ]
 Everything = Annotated[bool, Option("--all", help="List every pod and node, however many.")]
 
@@ -85,7 +91,7 @@ def plan(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
-    allow_directing: AllowDirecting = False,
+    allow_directing: AllowDirecting = None,
 ) -> None:
     """Show what a run would evict, where it would land, and why."""
     with _progress() as tell:
@@ -134,7 +140,7 @@ def explain(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
-    allow_directing: AllowDirecting = False,
+    allow_directing: AllowDirecting = None,
 ) -> None:
     """Say why a pod would or would not be evicted."""
     with _progress() as tell:
@@ -181,13 +187,14 @@ def simulate(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     secret_namespaces: SecretNamespaces = None,
-    allow_directing: AllowDirecting = False,
+    allow_directing: AllowDirecting = None,
 ) -> None:
     """Repeat runs on a model of the cluster until it comes to rest."""
     with _progress() as tell:
         from descheduler.cli.inputs import Source, gather
         from descheduler.cli.lines import simulation_lines
         from descheduler.cli.names import change_nodes
+        from descheduler.cli.view.nodes import with_measured
         from descheduler.cli.view.plans import view_forecast
         from descheduler.planning.preview import simulate as model
         from descheduler.planning.preview.effects import Cluster
@@ -206,7 +213,8 @@ def simulate(
         forecast = model.simulate(
             cluster, settings, it.progress, it.peers, max_runs, lambda run: tell(f"Run {run}")
         )
-    view = view_forecast(it.name, inputs.notices, changes, forecast)
+    loads = with_measured(forecast.loads, cluster.usage, forecast.end.usage)
+    view = view_forecast(it.name, inputs.notices, changes, replace(forecast, loads=loads))
     _write_page(view, html)
     _present(view, output, simulation_lines(view, everything))
     if exit_code:

@@ -9,18 +9,22 @@ from jinja2 import Environment
 
 from descheduler.cli.view.model import PlanView
 
+_SCRIPTS = ("shared.js", "nodes.js", "tables.js", "filters.js")
+
 
 def render_page(view: PlanView) -> str:
-    template, style, script = (
-        (files("descheduler.cli") / "page" / f"report.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
-    )
+    style, script = _source("report.css"), "\n".join(map(_source, _SCRIPTS))
     # The page may run and load nothing but these two, whatever a cluster's text holds.
     allowed = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
-    page = Environment(autoescape=True).from_string(template)
-    return page.render(
-        document=msgspec.to_builtins(view), style=style, script=script, allowed=allowed
-    )
+    page = Environment(autoescape=True).from_string(_source("report.html"))
+    # Sorted keys would put the resources of a node out of order.
+    page.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    data = msgspec.to_builtins(view)
+    return page.render(view=view, data=data, style=style, script=script, allowed=allowed)
+
+
+def _source(name: str) -> str:
+    return (files("descheduler.cli") / "page" / name).read_text(encoding="utf-8")
 
 
 def _digest(source: str) -> str:

@@ -39,4 +39,5 @@ def columns(rows: Iterable[Sequence[Part]], indent: int = 0) -> list[Text]:
 
 def show(lines: Iterable[Text]) -> None:
     """Prints to stdout, in colour only on a terminal and without NO_COLOR."""
-    Console(soft_wrap=True).print(Text("\n").join(lines))
+    # Lines are never wrapped, but with a width of 0, as COLUMNS may give, Rich prints nothing.
+    Console(soft_wrap=True, width=80).print(Text("\n").join(lines))

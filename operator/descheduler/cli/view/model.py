@@ -1,9 +1,10 @@
 """What a preview shows. Scripts read it as JSON or YAML, so keys are only ever added."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, convert, to_builtins
 
 T = TypeVar("T")
 
@@ -144,6 +145,7 @@ class PlanView(Document):
     emptied: list[EmptiedView]
     reservations: list[PodView]
     steps: list[StepView]
+    node_domain: str  # the end of every node's name, which people need not read again and again
     ranges: list[LoadRange]
     nodes: list[NodeView]
 
@@ -204,6 +206,21 @@ class ExplanationView(Document):
 
 
 API_VERSION = "descheduler.io/v1beta1"
+
+V = TypeVar("V", bound=View)
+
+
+def reworded(view: V, reword: Callable[[str], str]) -> V:
+    """A copy in which every string has been through `reword`."""
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: visit(held) for key, held in value.items()}
+        if isinstance(value, list):
+            return [visit(item) for item in value]
+        return reword(value) if isinstance(value, str) else value
+
+    return convert(visit(to_builtins(view)), type(view))
 
 
 def timestamp(time: float) -> str:

@@ -1,20 +1,14 @@
 """The view of one namespace's share of a plan. It names nothing of any other namespace."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-import msgspec
-
-from descheduler.cli.view.model import PlanView
+from descheduler.cli.view.model import PlanView, reworded
 from descheduler.cli.view.plans import NOTHING, view_plan
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.planning.plan import Command, Plan
 from descheduler.planning.summary import summarize
-
-# How sentences name an object: namespace/name, or namespace/Kind/name.
-_REFERENCE = re.compile(r"(?<![\w./-])([a-z0-9-]+)/(?:[A-Z]\w*/)?[a-z0-9](?:[-a-z0-9.]*[a-z0-9])?")
+from descheduler.privacy import for_namespace
 
 
 def view_namespace(
@@ -30,8 +24,8 @@ def view_namespace(
     view.highlights = [each for each in view.highlights if each.topic not in ("goal", "emptied")]
     for step in view.steps:
         step.goal = ""
-    others = inhabited - {namespace}
-    return msgspec.convert(_without(others, msgspec.to_builtins(view)), PlanView)
+    # A reason can name the other side of a conflict, which may be another team's pod.
+    return reworded(view, lambda text: for_namespace(text, namespace, inhabited))
 
 
 def _narrowed(plan: Plan, namespace: str) -> Plan:
@@ -55,16 +49,3 @@ def _narrowed(plan: Plan, namespace: str) -> Plan:
     if moves or narrowed.refusals or any(report.error for report in plan.steps):
         summary = f"In namespace {namespace}: {summarize(moves, narrowed.refusals, narrowed.steps)}"
     return replace(narrowed, summary=summary, loads=[x for x in plan.loads if x.node in touched])
-
-
-def _without(namespaces: Collection[str], value: Any) -> Any:
-    """A reason can name the other side of a conflict, which may be another team's pod."""
-    if isinstance(value, dict):
-        return {key: _without(namespaces, held) for key, held in value.items()}
-    if isinstance(value, list):
-        return [_without(namespaces, item) for item in value]
-    if not isinstance(value, str):
-        return value
-    return _REFERENCE.sub(
-        lambda found: "a pod of another namespace" if found[1] in namespaces else found[0], value
-    )

@@ -5,9 +5,26 @@ from itertools import takewhile
 from statistics import median
 
 from descheduler.cli.view.model import BeforeAfter, Change, LoadRange, NodeView
-from descheduler.planning.plan import NodeLoad
+from descheduler.cluster.usage import METRIC
+from descheduler.planning.plan import Measurements, NodeLoad
 
+MEASURED = "measured "  # starts the name of such a resource
 _SHORT_ENOUGH = 20  # characters
+
+
+def with_measured(
+    loads: Sequence[NodeLoad], before: Measurements, after: Measurements
+) -> list[NodeLoad]:
+    """Adds what the nodes really use. Requests alone would not explain a plan that goes by that."""
+    return [
+        NodeLoad(
+            load.node,
+            load.zone,
+            {**load.before, **_measured(load.node, before)},
+            {**load.after, **_measured(load.node, after)},
+        )
+        for load in loads
+    ]
 
 
 def view_nodes(loads: Sequence[NodeLoad], emptied: Collection[str] = ()) -> list[NodeView]:
@@ -49,6 +66,22 @@ def short_names(names: list[str]) -> list[str]:
     starts = zip(*(each[:-1] for each in words), strict=False)
     shared = len(list(takewhile(lambda column: len(set(column)) == 1, starts)))
     return ["…" + "-".join(each[shared:]) for each in words] if shared else hosts
+
+
+def shared_domain(names: Iterable[str]) -> str:
+    """Such as `.eu-west-1.compute.internal`, if it follows the host in every name."""
+    domains = {name.partition(".")[2] for name in names}
+    domain = domains.pop() if len(domains) == 1 else ""
+    # An IP address has none, and a short one such as `.com` also ends other words.
+    return f".{domain}" if "." in domain and not domain[-1].isdigit() else ""
+
+
+def _measured(node: str, measurements: Measurements) -> dict[str, float]:
+    return {
+        MEASURED + ("load" if resource == METRIC else resource): 100 * reading.mean
+        for usage in measurements.values()
+        for resource, reading in usage.nodes.get(node, {}).items()
+    }
 
 
 def _change(load: NodeLoad) -> Change:

@@ -24,7 +24,7 @@ from descheduler.cli.view.model import (
     Totals,
     timestamp,
 )
-from descheduler.cli.view.nodes import view_nodes, view_ranges
+from descheduler.cli.view.nodes import shared_domain, view_nodes, view_ranges
 from descheduler.planning.plan import Command, Move, NodeLoad, Plan, Refusal, StepReport
 from descheduler.planning.preview.simulate import Ending, Forecast
 from descheduler.text import plural
@@ -75,6 +75,7 @@ def view_plan(policy: str, notices: Sequence[str], plan: Plan) -> PlanView:
         emptied=emptied,
         reservations=reservations,
         steps=steps,
+        node_domain=shared_domain(node.name for node in nodes),
         ranges=view_ranges(loads),
         nodes=nodes,
     )
