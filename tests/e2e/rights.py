@@ -8,10 +8,10 @@ DIRECTING = "directing.descheduler.io"
 PARAMETER = f"/apis/node.k8s.io/v1/runtimeclasses/{DIRECTING}"
 
 
-def helm(cluster, verb, *args, check=True, **values):
+def helm(cluster, verb, *args, check=True, version=None, **values):
     flags = ("--values=-",) if args else ()
     command = (verb, ACCOUNT, *args, *flags, f"--namespace={NAMESPACE}")
-    return cluster.helm(*command, stdin=json.dumps(values), check=check)
+    return cluster.helm(*command, stdin=json.dumps(values), check=check, version=version)
 
 
 def allow(cluster, *features, replicas=0):

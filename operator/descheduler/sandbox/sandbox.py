@@ -158,19 +158,20 @@ class Sandbox(ControlPlane):
     def kubectl(
         self, *args: Argument, stdin: str = "", check: bool = True
     ) -> subprocess.CompletedProcess[str]:
-        return self._client("kubectl", args, stdin, check)
+        return self._client(program("kubectl"), args, stdin, check)
 
     def helm(
-        self, *args: Argument, stdin: str = "", check: bool = True
+        self, *args: Argument, stdin: str = "", check: bool = True, version: str | None = None
     ) -> subprocess.CompletedProcess[str]:
-        return self._client("helm", args, stdin, check)
+        return self._client(program("helm", version), args, stdin, check)
 
     def _client(
-        self, name: str, args: Sequence[Argument], stdin: str, check: bool
+        self, client: Path, args: Sequence[Argument], stdin: str, check: bool
     ) -> subprocess.CompletedProcess[str]:
-        done = self.run(program(name), *args, stdin=stdin)
+        done = self.run(client, *args, stdin=stdin)
         if check and done.returncode:
-            raise UserError(f"{name} {' '.join(map(str, args))} failed: {done.stderr.strip()}")
+            command = " ".join(map(str, (client.name, *args)))
+            raise UserError(f"{command} failed: {done.stderr.strip()}")
         return done
 
     def apply(self, *manifests: Manifest) -> str:
