@@ -1,12 +1,14 @@
 """What the operator's ServiceAccount may do with its optional rights, and what it is refused."""
 
 import asyncio
+import json
 
 import pytest
 
 from descheduler.kube.client import ApiError, connect
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, taint, workload
+from tests.e2e.harness import DESCHEDULER
 from tests.e2e.rights import DIRECTING, allow
 
 PODS = "/api/v1/namespaces/default/pods"
@@ -105,3 +107,23 @@ async def test_a_node_can_be_patched_only_in_our_own_taints(cluster):
         await until_refused(api, "PATCH", "/api/v1/nodes/a", cases[0][2])
         for expected, name, patch in cases:
             assert await verdict(api, "PATCH", f"/api/v1/nodes/{name}", patch) == expected, patch
+
+
+def test_replace_first_works_where_editing_an_owner_needs_the_right_to_delete(cluster, record):
+    """As on OpenShift."""
+    cluster.start_api_server("--enable-admission-plugins=OwnerReferencesPermissionEnforcement")
+    cluster.start_scheduler()
+    owner, *rest = workload("web", ["old"])
+    rest[-1]["metadata"]["ownerReferences"][0]["blockOwnerDeletion"] = True
+    cluster.load([node("old", taints=[taint("retired")]), node("new"), owner, *rest])
+    file = cluster.directory / "first.json"
+    policy = objects.policy(
+        {"RemovePodsViolatingNodeTaints": {}}, disruption={"replaceFirst": True}
+    )
+    file.write_text(json.dumps(policy))
+    flags = f"--policy-config-file={file}", f"--kubeconfig={allow(cluster, 'replaceFirst')}"
+
+    done = cluster.run(*DESCHEDULER, *flags, "--allow-replace-first")
+
+    assert done.returncode == 0, done.stderr
+    assert (record.names, record.outages) == (["web-0"], [])

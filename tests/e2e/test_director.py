@@ -16,10 +16,12 @@ from descheduler.kube.client import connect
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, workload
 from tests.e2e.harness import ACCOUNT, NAMESPACE, wait_for
+from tests.e2e.pod_webhook import pod_webhook
 from tests.e2e.rights import PARAMETER, allow, awaited, gated, helm
 
 PODS = "/api/v1/namespaces/default/pods"
 KUEUE = {"name": "kueue.x-k8s.io/admission"}
+PIN = [{"op": "add", "path": "/spec/nodeName", "value": "old"}]
 
 
 def lopsided(cluster, *manifests):
@@ -39,7 +41,7 @@ async def directing(kubeconfig):
                 async def choose(replacement):
                     return await target() if callable(target) else target
 
-                return await director.prepare(cache.pod(("default", name)), choose)
+                return await director.prepare(cache.pod(("default", name)), choose, "busy")
 
             yield director, prepare
 
@@ -104,10 +106,10 @@ async def test_replacements_land_where_they_are_sent_and_keep_no_trace(cluster):
         async def fail():
             raise ValueError("a bug")
 
-        for name, choose in (("web-2", fail), ("web-3", asyncio.Event().wait)):
-            direction = await prepare(name, choose)
-            assert (await replaced(cluster, direction))["spec"]["nodeName"] in ("empty", "old")
-            assert direction.node == ""
+        pod = await replaced(cluster, await prepare("web-2", fail))
+        assert pod["spec"]["nodeName"] in ("empty", "old")
+        pod = await replaced(cluster, await prepare("web-3", asyncio.Event().wait))
+        assert pod["spec"]["nodeName"] == "busy"
         await until(lambda: not awaited(cluster))
 
 
@@ -138,6 +140,8 @@ async def test_a_custom_owners_odd_pods_are_admitted_and_others_gates_stay(clust
     async with directing(allow(cluster, "directing")) as (_, prepare):
         direction = await prepare("db-a")
         assert "schedulingGates" not in create(cluster, custom_pod("pinned", "old"))["spec"]
+        with pod_webhook(cluster, lambda r: PIN if r["operation"] == "CREATE" else None):
+            assert not create(cluster, custom_pod("placed", None))["spec"].get("schedulingGates")
         create(cluster, custom_pod("copied", None, schedulingGates=[{"name": GATE}]))
         cluster.delete("Pod", "db-a")
         await until(lambda: "nodeName" in cluster.get("Pod", "copied")["spec"])

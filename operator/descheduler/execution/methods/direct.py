@@ -21,7 +21,7 @@ from descheduler.kube.client import Api, ApiError
 log = logging.getLogger("descheduler.execution")
 
 CHOOSING_SECONDS = 1  # the longest that a replacement waits for its node to be chosen
-FOREIGN_SECONDS = 2  # how long another process gets to lift its own gate
+FOREIGN_SECONDS = 5  # how long another process gets to lift its own gate
 STRAGGLER_SECONDS = 1  # for a pod that is passing admission to reach our cache
 RECHECK_SECONDS = 60  # how long we go by what we know of the admission policy
 _LONGEST_MARGIN = 2
@@ -56,7 +56,7 @@ class Director:
                 await self._awaited.write()
             await asyncio.sleep(max(self._parameter.written_at + STRAGGLER_SECONDS - _now(), 0))
             if self._releases:
-                await asyncio.wait(self._releases, timeout=2 * direct_pods.TIMEOUT)
+                await asyncio.wait(self._releases, timeout=direct_pods.TIMEOUT)
         finally:
             self._stop_listening()
             tasks = {self._writer, *self._releases}
@@ -86,9 +86,9 @@ class Director:
                 await direct_pods.lift(self._api, *pod.key)
                 log.info("Lifted the scheduling gate that an earlier process left on %s", pod)
 
-    async def prepare(self, pod: Pod, choose: Choose) -> Direction:
+    async def prepare(self, pod: Pod, choose: Choose, planned: str = "") -> Direction:
         """Returns once the pod's replacement will be held. If it raises, do not evict the pod."""
-        direction = Direction(pod, choose)
+        direction = Direction(pod, choose, planned)
         await direct_pods.check_lift(self._api, pod)
         self._awaited.add(direction)
         try:
@@ -144,13 +144,12 @@ class Director:
 
     async def _nominate(self, pod: Pod, direction: Direction) -> None:
         try:
-            async with asyncio.timeout(CHOOSING_SECONDS):
-                node = await direction.choose(pod)
+            node = direction.planned
+            with contextlib.suppress(TimeoutError):
+                node = await asyncio.wait_for(direction.choose(pod), CHOOSING_SECONDS)
             if node:
                 await direct_pods.nominate(self._api, pod, node)
                 direction.node = node
-        except TimeoutError:
-            log.warning("Cannot direct %s: no node was chosen in %s s", pod, CHOOSING_SECONDS)
         except UserError as error:
             log.warning("Cannot direct %s: %s", pod, error)
         except Exception:

@@ -26,6 +26,7 @@ class Direction:
 
     pod: Pod
     choose: Choose
+    planned: str = ""  # the node to name if choosing takes too long
     replacement: Pod | None = None
     node: str = ""  # where the replacement was nominated
     held_seconds: float = 0  # from seeing the replacement to lifting its gate

@@ -7,7 +7,7 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.kube.client import Api, ApiError
 
 GATE = "descheduler.io/directing"  # the scheduling gate, and a label that goes with it
-TIMEOUT = 2
+TIMEOUT = 5
 
 _STRATEGIC_MERGE = "application/strategic-merge-patch+json"
 # It names our gate alone, so other controllers' gates stay, and no read has to come first.
