@@ -1,6 +1,7 @@
 """Renders deploy/, the plain manifests for kustomize, from the chart's default values.
 
-The CRD is left out, so that deleting these manifests leaves users' policies alone. It is in crds/.
+The CRDs are left out, so that deleting these manifests leaves users' policies alone. They are in
+crds/. The sandbox gets its own copy of the gate for directing, since the chart is not in the wheel.
 """
 
 import subprocess
@@ -15,15 +16,15 @@ NAMESPACE = "descheduler"
 HEADER = "# Generated from the Helm chart by `make generate`. Do not edit.\n"
 
 
+def template(*options: str) -> list[object]:
+    target = f"--namespace={NAMESPACE}", f"--kube-version={KUBERNETES}"
+    command = [program("helm"), "template", CHART.name, CHART, *target, *options]
+    output = subprocess.check_output(command).replace(b"app.kubernetes.io/managed-by: Helm", b"")
+    return list(filter(None, yaml.safe_load_all(output)))
+
+
 def render() -> dict[str, str]:
     """Text by path."""
-    options = [
-        f"--namespace={NAMESPACE}",
-        f"--kube-version={KUBERNETES}",
-        "--set=crds.install=false",
-    ]
-    output = subprocess.check_output([program("helm"), "template", CHART.name, CHART, *options])
-    rendered = yaml.safe_load_all(output.replace(b"app.kubernetes.io/managed-by: Helm", b""))
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}}
     kustomization = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
@@ -32,6 +33,11 @@ def render() -> dict[str, str]:
     }
     files = {
         "deploy/kustomization.yaml": [kustomization],
-        "deploy/operator.yaml": [namespace, *filter(None, rendered)],
+        "deploy/operator.yaml": [namespace, *template("--set=crds.install=false")],
+        "operator/descheduler/sandbox/directing.yaml": template(
+            "--set=allow.directing=true",
+            "--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy",
+            "--show-only=templates/directing.yaml",
+        ),
     }
     return {path: HEADER + yaml.safe_dump_all(ms, sort_keys=False) for path, ms in files.items()}

@@ -64,8 +64,8 @@ def demo() -> None:
         _line("Try it yourself: `descheduler sandbox` leaves this cluster running.")
 
 
-def sandbox(empty: bool) -> None:
-    with _control_plane() as cluster:
+def sandbox(empty: bool, version: str | None) -> None:
+    with _control_plane(install.release(version or install.KUBERNETES)) as cluster:
         if not empty:
             cluster.load(lopsided.cluster())
         # People expect a deletion to take its dependents along. Tests and the demo do without.
@@ -82,17 +82,20 @@ def sandbox(empty: bool) -> None:
 
 
 @contextmanager
-def _control_plane() -> Iterator[Sandbox]:
+def _control_plane(version: str = install.KUBERNETES) -> Iterator[Sandbox]:
     install.check_support()
-    missing = [p for p in ("etcd", "kube-apiserver", "kubectl") if not install.is_installed(p)]
+    needed = ("etcd", None), ("kube-apiserver", version), ("kubectl", None)
+    missing = [program for program in needed if not install.is_installed(*program)]
     if missing:
         show([say(f"Fetching Kubernetes from conda-forge into {install.cache()}, once (160 MB).")])
-        for name in missing:
-            install.program(name)
-    show([say((f"Starting a real Kubernetes {install.KUBERNETES} control plane.", "bold"))])
+        for program in missing:
+            install.program(*program)
+    show([say((f"Starting a real Kubernetes {version} control plane.", "bold"))])
     _line(("It runs on loopback. Only the kubelets are stand-ins.", "dim"))
-    with Sandbox() as cluster:
-        cluster.apply(crd.definition(), *admission.manifests())
+    with Sandbox(version=version) as cluster:
+        definitions = crd.definition(), crd.run_definition(), crd.report_definition()
+        cluster.apply(*definitions, *admission.manifests())
+        cluster.install_gate()
         cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
         yield cluster
 

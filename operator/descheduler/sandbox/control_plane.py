@@ -32,7 +32,7 @@ _CONTROLLERS = (
 )
 _START_TIMEOUT = 120
 # The API version of MutatingAdmissionPolicy, which directing needs and these releases leave off.
-_MUTATING_POLICY = {"1.32.3": "v1alpha1", "1.33.4": "v1alpha1", "1.34.3": "v1beta1"}
+MUTATING_POLICY = {"1.32.3": "v1alpha1", "1.33.4": "v1alpha1", "1.34.3": "v1beta1"}
 
 
 class ControlPlane(Processes):
@@ -92,7 +92,7 @@ class ControlPlane(Processes):
 
     def start_api_server(self, *flags: str, mutating_policy: bool = True, port: int = 0) -> Child:
         """Given a `port`, it starts one more server on the same etcd."""
-        if mutating_policy and (served := _MUTATING_POLICY.get(self.version)):
+        if mutating_policy and (served := MUTATING_POLICY.get(self.version)):
             flags += (
                 "--feature-gates=MutatingAdmissionPolicy=true",
                 f"--runtime-config=admissionregistration.k8s.io/{served}=true",

@@ -8,6 +8,7 @@ import subprocess
 import threading
 from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import Future
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
@@ -18,6 +19,7 @@ from descheduler.sandbox.admin import Admin
 from descheduler.sandbox.control_plane import (
     API_SERVER,
     CONTROLLERS,
+    MUTATING_POLICY,
     SCHEDULER,
     ControlPlane,
 )
@@ -178,6 +180,12 @@ class Sandbox(ControlPlane):
         """Runs `kubectl apply` on them, and returns what it printed."""
         listing = {"apiVersion": "v1", "kind": "List", "items": manifests}
         return self.kubectl("apply", "--server-side", "-f-", stdin=json.dumps(listing)).stdout
+
+    def install_gate(self) -> None:
+        """Installs what the chart does for directing, if this Kubernetes can have it."""
+        if served := MUTATING_POLICY.get(self.version):
+            gate = (files(__package__) / "directing.yaml").read_text(encoding="utf-8")
+            self.kubectl("apply", "--server-side", "-f-", stdin=gate.replace("v1beta1", served))
 
     def token(self, account: str, namespace: str = "default") -> str:
         """A new token for a ServiceAccount that exists."""
