@@ -36,8 +36,8 @@ spec:
         ''metadata'', ''status'']), '' '' + k).join('''') + (''spec'' in dyn(object) ? (type(dyn(object)[''spec''])
         == map ? dyn(object)[''spec''].map(k, !(k in [''interval'', ''schedule'', ''timeZone'', ''windows'',
         ''triggers'', ''approval'', ''approvalWhen'', ''approvalExpiresAfter'', ''dryRun'', ''suspend'',
-        ''disruption'', ''steering'', ''directing'', ''scheduler'', ''presets'', ''presetEvictor'', ''nodeSelector'',
-        ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'', ''maxNoOfPodsToEvictTotal'',
+        ''disruption'', ''steering'', ''directing'', ''scheduler'', ''presets'', ''presetArgs'', ''presetEvictor'',
+        ''nodeSelector'', ''maxNoOfPodsToEvictPerNode'', ''maxNoOfPodsToEvictPerNamespace'', ''maxNoOfPodsToEvictTotal'',
         ''gracePeriodSeconds'', ''evictionFailureEventNotification'', ''metricsCollector'', ''metricsProviders'',
         ''profiles'']), '' spec.'' + k).join('''') + (''windows'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''windows''])
         == list ? dyn(object)[''spec''][''windows''].map(i0, (type(i0) == map ? i0.map(k, !(k in [''days'',
@@ -113,15 +113,26 @@ spec:
         ? (type(i0[''loadVariationRiskBalancing''][''metricsUtilization''][''prometheus'']) == map ? i0[''loadVariationRiskBalancing''][''metricsUtilization''][''prometheus''].map(k,
         !(k in [''query'', ''memoryQuery'']), '' spec.scheduler.others[].loadVariationRiskBalancing.metricsUtilization.prometheus.''
         + k).join('''') : '''') : '''') : '''') : '''') : '''') : '''') : '''')).join('''') : '''') :
-        '''') : '''') : '''') + (''presetEvictor'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetEvictor''])
-        == map ? dyn(object)[''spec''][''presetEvictor''].map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'',
-        ''excludeOwnerKinds'', ''priorityThreshold'', ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'',
-        ''podProtections'', ''nodeFit'', ''nodeSelector'', ''evictLocalStoragePods'', ''evictDaemonSetPods'',
-        ''evictSystemCriticalPods'', ''evictFailedBarePods'', ''ignorePvcPods'', ''ignorePodsWithoutPDB'']),
-        '' spec.presetEvictor.'' + k).join('''') + (''labelSelector'' in dyn(object)[''spec''][''presetEvictor'']
-        ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector'']) == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k,
-        !(k in [''matchLabels'', ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''')
-        + (''matchExpressions'' in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
+        '''') : '''') : '''') + (''presetArgs'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetArgs''])
+        == map ? dyn(object)[''spec''][''presetArgs''].map(k, !(k in [''BalanceLoad'', ''PackNodes'',
+        ''CleanUp'']), '' spec.presetArgs.'' + k).join('''') + (''BalanceLoad'' in dyn(object)[''spec''][''presetArgs'']
+        ? (type(dyn(object)[''spec''][''presetArgs''][''BalanceLoad'']) == map ? dyn(object)[''spec''][''presetArgs''][''BalanceLoad''].map(k,
+        !(k in [''nodeSelector'', ''margin'']), '' spec.presetArgs.BalanceLoad.'' + k).join('''') : '''')
+        : '''') + (''PackNodes'' in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''PackNodes''])
+        == map ? dyn(object)[''spec''][''presetArgs''][''PackNodes''].map(k, !(k in [''nodeSelector'',
+        ''threshold'']), '' spec.presetArgs.PackNodes.'' + k).join('''') : '''') : '''') + (''CleanUp''
+        in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''CleanUp''])
+        == map ? dyn(object)[''spec''][''presetArgs''][''CleanUp''].map(k, !(k in [''maxLifetimeSeconds'']),
+        '' spec.presetArgs.CleanUp.'' + k).join('''') : '''') : '''') : '''') : '''') + (''presetEvictor''
+        in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetEvictor'']) == map ? dyn(object)[''spec''][''presetEvictor''].map(k,
+        !(k in [''labelSelector'', ''namespaceLabelSelector'', ''excludeOwnerKinds'', ''priorityThreshold'',
+        ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'', ''podProtections'', ''nodeFit'', ''nodeSelector'',
+        ''evictLocalStoragePods'', ''evictDaemonSetPods'', ''evictSystemCriticalPods'', ''evictFailedBarePods'',
+        ''ignorePvcPods'', ''ignorePodsWithoutPDB'']), '' spec.presetEvictor.'' + k).join('''') + (''labelSelector''
+        in dyn(object)[''spec''][''presetEvictor''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''])
+        == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k, !(k in [''matchLabels'',
+        ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''') + (''matchExpressions''
+        in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
         == list ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''].map(i0,
         (type(i0) == map ? i0.map(k, !(k in [''key'', ''operator'', ''values'']), '' spec.presetEvictor.labelSelector.matchExpressions[].''
         + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') + (''namespaceLabelSelector''

@@ -159,16 +159,17 @@ spec:
                       nullable: true
                       x-kubernetes-int-or-string: true
                     samplingRiskPercent:
-                      description: 'From 100 nodes on, the scheduler scores only some of them. A move
-                        is still made if the chance that it misses every useful node is at most this.
-                        Default: 0.'
+                      description: 'From 100 nodes on, the scheduler scores only a sample of them. A move
+                        is made if the chance of a miss is at most this, and a miss would make nothing
+                        worse. Default: 75.'
                       nullable: true
                       type: number
                     replaceFirst:
                       description: 'Move the only replica of a Deployment by starting its replacement
-                        first. The installer must allow it. Default: false.'
+                        first. With true, a pod stays if two copies cannot run at once; with WherePossible,
+                        it is then evicted plainly. The installer must allow it. Default: false.'
                       nullable: true
-                      type: boolean
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
                 steering:
                   description: 'Put a PreferNoSchedule taint on nodes that are being relieved or emptied,
@@ -498,6 +499,52 @@ spec:
                   items:
                     nullable: true
                     type: string
+                presetArgs:
+                  description: Arguments for the presets that take any.
+                  nullable: true
+                  type: object
+                  properties:
+                    BalanceLoad:
+                      description: Its arguments.
+                      nullable: true
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: 'Only nodes with these labels lose pods: a=b,c in (d,e).'
+                          nullable: true
+                          type: string
+                        margin:
+                          description: 'How many percentage points above the mean a node''s requests may
+                            be. Default: 10.'
+                          nullable: true
+                          type: number
+                      x-kubernetes-preserve-unknown-fields: true
+                    PackNodes:
+                      description: Its arguments.
+                      nullable: true
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: 'Only nodes with these labels lose pods: a=b,c in (d,e).'
+                          nullable: true
+                          type: string
+                        threshold:
+                          description: 'A node is emptied when its cpu and memory are at or under this
+                            percent. Default: 30.'
+                          nullable: true
+                          type: number
+                      x-kubernetes-preserve-unknown-fields: true
+                    CleanUp:
+                      description: Its arguments.
+                      nullable: true
+                      type: object
+                      properties:
+                        maxLifetimeSeconds:
+                          description: 'A Failed pod goes when it is older. Default: 3600.'
+                          nullable: true
+                          type: integer
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
                 presetEvictor:
                   description: DefaultEvictor's args for the presets.
                   nullable: true
@@ -1167,7 +1214,8 @@ spec:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
                                     exclude:
-                                      description: No pods in these namespaces.
+                                      description: No pods in these namespaces. A name that ends in *
+                                        is a prefix.
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                       items:
@@ -1291,14 +1339,16 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   properties:
                                     include:
-                                      description: Only pods in these namespaces.
+                                      description: Only pods in these namespaces. A name that ends in
+                                        * is a prefix.
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                       items:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
                                     exclude:
-                                      description: No pods in these namespaces.
+                                      description: No pods in these namespaces. A name that ends in *
+                                        is a prefix.
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
                                       items:

@@ -77,7 +77,7 @@ def test_exit_codes(run, files):
 
 
 def test_a_strategy_that_fails_does_not_pass_for_an_empty_plan(run, monkeypatch):
-    monkeypatch.setattr("descheduler.plugins.strategies.duplicates.RemoveDuplicates.propose", None)
+    monkeypatch.setattr("descheduler.plugins.strategies.duplicates.RemoveDuplicates.plan", None)
     done = run("plan", *EXAMPLE, "--exit-code")
     assert (done.code, done.err.startswith("error: RemoveDuplicates failed")) == (1, True)
 

@@ -121,7 +121,7 @@ def test_host_ports_and_volumes():
             make.claim("data"),
         ],
     ).shape.spec
-    assert set(spec.host_ports) == {HostPort(2), HostPort(4, "UDP", "::1")}
+    assert set(spec.host_ports) == {HostPort(2), HostPort(4, "UDP", "::1", sidecar=True)}
     assert (len(spec.empty_dirs), spec.host_paths) == (1, ())
     assert (spec.claims, spec.ephemeral_claims) == (("data",), ("b",))
     assert spec.disks == (Disk("gce/d", True), Disk("ebs/v", False))

@@ -136,7 +136,7 @@ def relieved(count, is_busy, **fields):
 
 @pytest.mark.parametrize(("every", "moves"), [(10, 1), (1000, 0)])
 def test_a_few_idle_nodes_may_be_missed_by_the_schedulers_sample(every, moves):
-    result = relieved(300, lambda i: i % every)
+    result = relieved(300, lambda i: i % every, disruption={"samplingRiskPercent": 0})
     assert len(result.moves) == moves
     assert ("only some nodes" in result.summary) == (not moves)
 

@@ -220,7 +220,7 @@ def test_extension_points_can_be_switched():
 
 
 def test_after_many_misses_one_pod_answers_for_those_like_it(monkeypatch):
-    monkeypatch.setattr("descheduler.planning.step.MISSES_JUDGED_SINGLY", 1)
+    monkeypatch.setattr("descheduler.planning.transaction.MISSES_JUDGED_SINGLY", 1)
     result = planned([retiring(), WEB, workload("db", ["n1"], "1")], {TAINTS: {}})
-    borrowed = [r.pod.name for r in result.refusals if "as for default/web-0" in r.objection.detail]
-    assert (borrowed, set(refused(result).values())) == (["web-1", "web-2"], {"NoNodeFits"})
+    borrowed = [r.pod.name for r in result.refusals if "as for default/web-1" in r.objection.detail]
+    assert (borrowed, set(refused(result).values())) == (["web-2"], {"NoNodeFits"})

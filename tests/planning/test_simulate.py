@@ -110,7 +110,7 @@ def test_a_strategy_that_selects_its_own_replacements_is_a_loop():
 
 def test_two_strategies_that_undo_each_other_are_a_loop(monkeypatch):
     # Built-in strategies veto such moves, so this takes one that does not, as a plugin may not.
-    monkeypatch.setattr("descheduler.planning.step._would_undo", lambda *_: False)
+    monkeypatch.setattr("descheduler.planning.vetoes.Vetoes.against", lambda *_: None)
     plugins = {"LowNodeUtilization": LOW, "HighNodeUtilization": {"thresholds": {"cpu": 20}}}
     cluster = [nodes(2), workload("web", ["n1"], "1", "4Gi"), pod("big", "n2", "3500m", "14Gi")]
     result = forecast(cluster, plugins)

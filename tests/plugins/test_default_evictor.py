@@ -1,6 +1,8 @@
 import pytest
 
 from descheduler.cluster import pods
+from descheduler.cluster.owners import controller_kind
+from descheduler.plugins.context import belongs_to_kubelet
 from descheduler.sandbox.objects import (
     NOW,
     bound_volume,
@@ -13,7 +15,7 @@ from descheduler.sandbox.objects import (
     timestamp,
     workload,
 )
-from tests.planning.helpers import TAINTS, evicted, nodes, planned, refused, retiring
+from tests.planning.helpers import TAINTS, evicted, nodes, planned, refused, retiring, snapshot
 
 OLD = {"PodLifeTime": {"maxPodLifeTimeSeconds": 1}}
 SCRATCH = {"volumes": [{"name": "tmp", "emptyDir": {}}]}
@@ -106,7 +108,10 @@ CASES = [
 def test_protections(objects, args, goes):
     result = planned([nodes(2), objects], OLD | {"DefaultEvictor": args})
     assert evicted(result) == ["app-0"] * goes
-    assert len(result.refusals) == (not goes)
+    # A DaemonSet's pod or a static one is not listed, since nobody expects it to move.
+    (found,) = (p for p in snapshot(objects).pods.values() if p.name == "app-0")
+    listed = not (goes or controller_kind(found.shape).same_node or belongs_to_kubelet(found.shape))
+    assert len(result.refusals) == listed
 
 
 def test_dead_and_leaving_siblings_are_not_replicas():

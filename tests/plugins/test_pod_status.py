@@ -172,7 +172,7 @@ def test_a_dead_pod_needs_no_other_node():
     [
         ({"maxLifetimeSeconds": 9000 * DAY}, "no matching pod is older than 9000d; the oldest is"),
         ({"maxRestarts": 5}, "no pod has restarted over 5 times; the most is 3"),
-        ({"podStatuses": ["Failed"]}, "no pod meets every criterion"),
+        ({"podStatuses": ["Failed"]}, "no pod is Failed"),
         ({"maxRestarts": 2, "namespaces": {"include": ["shop"]}}, "within its scope, no pod meets"),
     ],
 )

@@ -48,7 +48,7 @@ def args_of(plugin, args):
         (TAINTS, {"excludedTaints": ["a"], "includedTaints": ["b"]}, "both set"),
         (TAINTS, {"excludedTaints": ["gpu:NoSchedule"]}, "leave out any effect"),
         (TAINTS, {"namespaces": {"include": ["a"], "exclude": ["b"]}}, "both set"),
-        (TAINTS, {"namespaces": {"exclude": ["kube-*"]}}, "list exact names"),
+        (TAINTS, {"namespaces": {"exclude": ["*-system"]}}, "or a prefix such as"),
         (TAINTS, {"namespaces": {"exclude": "a"}}, "expected a list"),
         (TAINTS, {"labelSelector": {"matchLabels": {"a b": "c"}}}, "not a label key"),
         (

@@ -192,7 +192,7 @@ def test_the_first_of_two_entries_is_used_and_runs_once():
     [
         (running("DefaultEvictor", {"nodeSelector": "a=b"}), "not the nodes to evict from"),
         (running("DefaultEvictor", {"nodeFit": False}), "turns off every check"),
-        (running("RemoveFailedPods"), '{"maxLifetimeSeconds": 3599, "podStatuses": ["Failed"]}'),
+        (running("RemoveFailedPods"), "maxLifetimeSeconds: 3600; podStatuses: Failed"),
         ({"maxNoOfPodsToEvictPerNode": 0}, "omit it for no limit"),
         (running("RemovePodsViolatingNodeTaints", {"includedTaints": []}), "narrows nothing"),
         ({"gracePeriodSeconds": 0}, "no time to shut down"),

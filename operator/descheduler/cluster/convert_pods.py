@@ -113,7 +113,8 @@ def _host_ports(given: wire.PodSpec) -> Iterator[HostPort]:
         for port in container.ports:
             number = port.host_port or (port.container_port if given.host_network else 0)
             if number > 0:
-                yield HostPort(number, port.protocol or "TCP", port.host_ip or "0.0.0.0")
+                address, sidecar = port.host_ip or "0.0.0.0", container in sidecars
+                yield HostPort(number, port.protocol or "TCP", address, sidecar)
 
 
 def _disks(volumes: tuple[wire.Volume, ...]) -> Iterator[Disk]:

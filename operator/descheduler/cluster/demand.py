@@ -58,13 +58,15 @@ class Sizing(Struct, frozen=True, gc=False):
     containers: tuple[tuple[Size, bool], ...]
     pod: Size
     overhead: Size
+    inits: int = 0  # how many of the containers are init containers
 
     @classmethod
     def of(cls, spec: wire.PodSpec | TemplateSpec) -> "Sizing":
         sizes = [(size_of(c.resources), c.restart_policy == "Always") for c in spec.init_containers]
         sizes += [(size_of(c.resources), True) for c in spec.containers]
         overhead = _size(tuple(spec.overhead.items()), (), False)
-        return cls(tuple(sizes), size_of(spec.resources, defaulted=False), overhead)
+        whole = size_of(spec.resources, defaulted=False)
+        return cls(tuple(sizes), whole, overhead, len(spec.init_containers))
 
     def total(self, defaults: Resources) -> dict[str, int]:
         running: dict[str, int] = {}
@@ -97,7 +99,9 @@ class Sizing(Struct, frozen=True, gc=False):
 def demand_of(sizing: Sizing) -> Demand:
     requests = sizing.total({})
     if not sizing.pod.requests:
-        return Demand(requests, _scored(sizing, _SCORING_DEFAULTS))
+        return Demand(
+            requests, _scored(sizing, _SCORING_DEFAULTS), older=_scored_before_1_32(sizing)
+        )
     defaults = {name: amount for name, amount in _SCORING_DEFAULTS.items() if name not in requests}
     incoming = _scored(Sizing(sizing.containers, _NO_SIZE, sizing.overhead), _SCORING_DEFAULTS)
     return Demand(requests, _scored(sizing, defaults), incoming)
@@ -106,6 +110,20 @@ def demand_of(sizing: Sizing) -> Demand:
 def _scored(sizing: Sizing, defaults: Resources) -> tuple[int, int]:
     total = sizing.total(defaults)
     return total.get("cpu", 0), total.get("memory", 0)
+
+
+def _scored_before_1_32(sizing: Sizing) -> tuple[int, int] | None:
+    inits, apps = sizing.containers[: sizing.inits], sizing.containers[sizing.inits :]
+    if not any(stays for _, stays in inits):
+        return None
+    sidecars: dict[str, int] = {}
+    peaks = []
+    for size, stays in inits:
+        peak = dict(sidecars)
+        _add(peak, size.requests)
+        peaks.append((Size(peak, {}), False))
+        sidecars = peak if stays else sidecars
+    return _scored(Sizing((*peaks, *apps), _NO_SIZE, sizing.overhead), _SCORING_DEFAULTS)
 
 
 def resized(sizing: Sizing, names: Iterable[str], status: wire.PodStatus) -> Demand | None:
@@ -127,7 +145,7 @@ def resized(sizing: Sizing, names: Iterable[str], status: wire.PodStatus) -> Dem
             )
             size = size if held == size.requests else Size(held, size.limits)
         sizes.append((size, stays))
-    demand = demand_of(Sizing(tuple(sizes), sizing.pod, sizing.overhead))
+    demand = demand_of(Sizing(tuple(sizes), sizing.pod, sizing.overhead, sizing.inits))
     return None if demand == demand_of(sizing) else demand
 
 

@@ -77,6 +77,7 @@ class HostPort(Struct, frozen=True, gc=False):
     port: int
     protocol: str = "TCP"
     ip: str = "0.0.0.0"
+    sidecar: bool = False
 
 
 class Disk(Struct, frozen=True, gc=False):
@@ -104,6 +105,8 @@ class Demand(Struct, frozen=True, gc=False):
     scored: tuple[int, int]
     # The same while the pod is being placed, where that differs: pod-level requests are left out.
     incoming: tuple[int, int] | None = None
+    # The same on a node before 1.32, where that differs: sidecars count as init containers.
+    older: tuple[int, int] | None = None
 
 
 class Spec(Struct, frozen=True, eq=False, gc=False):

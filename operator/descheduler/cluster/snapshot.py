@@ -70,10 +70,12 @@ class Snapshot:
 
     def available(self, pod: Pod) -> bool:
         """Whether it has been Ready for as long as its owner's minReadySeconds."""
-        if not pod.state.ready:
-            return False
-        wait = max((owner.min_ready_seconds for owner in self.known_owners(pod.shape)), default=0)
-        return not wait or pod.ready_changed + wait <= self.time
+        return bool(self.count_available(pod.shape, [pod]))
+
+    def count_available(self, shape: Shape, pods: Iterable[Pod]) -> int:
+        wait = max((owner.min_ready_seconds for owner in self.known_owners(shape)), default=0)
+        since = self.time - wait
+        return sum(pod.state.ready and (not wait or pod.ready_changed <= since) for pod in pods)
 
     def workload(self, pod: Pod) -> Workload:
         chain = self.lineage(pod.shape)

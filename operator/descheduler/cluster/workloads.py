@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from descheduler.cluster.owners import Replaces, controller_kind, migrates, runs_once
@@ -68,7 +69,8 @@ class Workloads:
         wanted = self._declared_replicas({pod.shape for pod in members})
         if wanted is None:
             wanted = sum(pod.live for pod in pods) + _unreplaced_failures(pods)
-        health = Health(wanted, sum(map(self.snapshot.available, pods)))
+        alike = groupby(pods, lambda pod: pod.shape)
+        health = Health(wanted, sum(starmap(self.snapshot.count_available, alike)))
         return health if leaving else self._health.setdefault(workload, health)
 
     def _declared_replicas(self, shapes: set[Shape]) -> int | None:

@@ -1,12 +1,14 @@
 """How many pods of a workload, or under a PodDisruptionBudget, may be away at once."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 from descheduler.cluster.objects import Budget
 from descheduler.cluster.pods import Pod, Shape
 from descheduler.cluster.snapshot import Snapshot, Workload
+from descheduler.cluster.workloads import Workloads
+from descheduler.planning.overlap import replaces_first
 from descheduler.planning.plan import Move
 from descheduler.planning.settings import Settings
 from descheduler.plugins.reasons import Objection, Reason
@@ -15,7 +17,7 @@ from descheduler.scheduling.pods import SelectorIndex
 
 
 class Budgets:
-    """With `recovering`, the moves in flight are taken as done: their replacements are Ready."""
+    """With `recovering`, the moves in flight are taken as done: their replacements are there."""
 
     def __init__(
         self,
@@ -23,13 +25,15 @@ class Budgets:
         settings: Settings,
         in_flight: Sequence[Move] = (),
         recovering: bool = False,
+        workloads: Workloads | None = None,
     ) -> None:
         self._snapshot, self._settings, self._recovering = snapshot, settings, recovering
-        self._in_flight = [move for move in in_flight if move.pod.state.ready]
-        self._leaving = {move.pod.uid for move in in_flight}
+        self._workloads = workloads or Workloads(snapshot)
+        self._in_flight = in_flight
+        self._scanned = False
 
-    def objection(self, pod: Pod) -> Objection | None:
-        """Why the pod may not go now."""
+    def objection(self, pod: Pod, overlaps: bool | None = None) -> Objection | None:
+        """Why the pod may not go now. Unless told, it overlaps if the policy wants it to."""
         if pod.state.finished or pod.state.phase == "Pending":
             return None
         budgets = self.covering(pod.shape)
@@ -37,103 +41,86 @@ class Budgets:
             names = " and ".join(budget.name for budget in budgets[:2])
             detail = f"PodDisruptionBudgets {names} both select it, so the API refuses to evict it"
             return Objection(Reason.BUDGET, detail, "make their selectors disjoint")
-        if budgets and self._charged(pod, budgets[0]) and self._allowed(pod, budgets[0]) < 1:
-            return exhausted(budgets[0])
-        workload = self._snapshot.workload(pod)
-        if pod.state.ready and pod.shape.owners and self._spare(workload) < 1:
-            wanted, away = self._health(workload)
-            detail = f"{workload.kind} {workload.name} has {away} of {wanted} replicas unavailable"
-            remedy = "wait for them, or raise disruption.maxUnavailable"
-            return Objection(Reason.WORKLOAD_DISRUPTED, detail, remedy)
+        for drawn_on, allowed in self.allowances(pod, overlaps):
+            if allowed < 1:
+                is_budget = isinstance(drawn_on, Budget)
+                return exhausted(budgets[0], pod) if is_budget else self._disrupted(pod)
         return None
 
-    def allowances(self, pod: Pod) -> Iterator[tuple[Hashable, int]]:
+    def _disrupted(self, pod: Pod) -> Objection:
+        workload = self._snapshot.workload(pod)
+        wanted, away, _ = self._health(workload)
+        detail = f"{workload.kind} {workload.name} has {away} of {wanted} replicas unavailable"
+        remedy = "wait for them, or raise disruption.maxUnavailable"
+        return Objection(Reason.WORKLOAD_DISRUPTED, detail, remedy)
+
+    def allowances(self, pod: Pod, overlaps: bool | None = None) -> Iterator[tuple[Hashable, int]]:
         """Each budget that the pod's going draws on, with how many may go at once."""
         if pod.state.finished or pod.state.phase == "Pending":
             return
         for budget in self.covering(pod.shape):
-            if self._charged(pod, budget):
-                yield budget, self._allowed(pod, budget)
+            free = budget.always_allow_unready or budget.healthy >= budget.desired > 0
+            if pod.state.ready or not free:
+                yield budget, self._allowed(pod, budget, overlaps)
         if pod.state.ready and pod.shape.owners:
             workload = self._snapshot.workload(pod)
-            yield workload, self._spare(workload)
+            yield workload, self._spare(workload, pod.shape.owners[0].uid)
 
     @memo
     def covering(self, shape: Shape) -> list[Budget]:
-        return sorted(self._index.find(shape.namespace, shape.labels), key=lambda b: b.name)
+        if self._scanned:
+            found = self._index.find(shape.namespace, shape.labels)
+        else:  # A re-check asks about one shape, for which an index would not pay.
+            local = (b for b in self._snapshot.budgets.values() if b.namespace == shape.namespace)
+            found, self._scanned = (b for b in local if b.selector.matches(shape.labels)), True
+        return sorted(found, key=lambda budget: budget.name)
 
     @cached_property
     def _index(self) -> SelectorIndex[Budget]:
         budgets = self._snapshot.budgets.values()
         return SelectorIndex(((budget.namespace,), budget.selector, budget) for budget in budgets)
 
-    def _charged(self, pod: Pod, budget: Budget) -> bool:
-        free = budget.always_allow_unready or budget.healthy >= budget.desired > 0
-        return pod.state.ready or not free
-
-    def _allowed(self, pod: Pod, budget: Budget) -> int:
+    def _allowed(self, pod: Pod, budget: Budget, overlaps: bool | None) -> int:
         if budget.stale:
             return 0
-        if replaces_first(self._snapshot, self._settings, pod) and not budget.forbids_all:
+        if overlaps is None:
+            overlaps = replaces_first(self._snapshot, self._settings, pod)
+        if overlaps and not budget.forbids_all:
             # By the time that it is evicted, its replacement is one more healthy pod.
             return max(budget.allowed, budget.healthy + 1 - budget.desired)
-        return budget.allowed + self._recovering * self._drawn[budget]
+        return budget.allowed + (self._drawn[budget] if self._recovering else 0)
 
     @cached_property
     def _drawn(self) -> Counter[Budget]:
-        return Counter(b for move in self._in_flight for b in self.covering(move.pod.shape))
+        ready = (move.pod for move in self._in_flight if move.pod.state.ready)
+        return Counter(budget for pod in ready for budget in self.covering(pod.shape))
 
-    def _spare(self, workload: Workload) -> int:
-        wanted, away = self._health(workload)
+    def _spare(self, workload: Workload, owner_uid: str) -> int:
+        wanted, away, flying = self._health(workload)
         most = self._settings.max_unavailable
         if isinstance(most, str):
             most = wanted * int(most.removesuffix("%")) // 100
-        return max(most, 1) - away
+        spare, owner = max(most, 1) - away, self._snapshot.owners.get(owner_uid)
+        # Were two members away, the higher one could not come back unless the lower one does.
+        ordered = owner and owner.ordinals and owner.ordinals.ordered
+        return min(spare, 1 - flying) if ordered else spare
 
     @memo
-    def _health(self, workload: Workload) -> tuple[int, int]:
-        """How many replicas it should have, and how many of those are missing or unready."""
-        shapes = self._members[workload]
-        pods = [pod for shape in shapes for pod in self._snapshot.shapes[shape]]
-        staying = [pod for pod in pods if pod.uid not in self._leaving]
-        flying = sum(move.workload == workload for move in self._in_flight)
-        wanted = self._declared_replicas(shapes)
-        if wanted is None:
-            wanted = sum(not (pod.state.finished or pod.state.terminating) for pod in staying)
-        away = max(wanted - sum(pod.state.ready for pod in staying), flying)
-        return wanted, away - self._recovering * flying
-
-    def _declared_replicas(self, shapes: list[Shape]) -> int | None:
-        """The top owner's figure or, under an owner of a kind that we do not read, the sum."""
-        owners = self._snapshot.owners
-        declared = {}
-        for shape in shapes:
-            for ref in reversed(self._snapshot.lineage(shape)):
-                if (owner := owners.get(ref.uid)) and owner.replicas is not None:
-                    declared[ref.uid] = owner.replicas
-                    break
-        return sum(declared.values()) if declared else None
-
-    @cached_property
-    def _members(self) -> Mapping[Workload, list[Shape]]:
-        members = defaultdict(list)
-        for shape, pods in self._snapshot.shapes.items():
-            if shape.owners:
-                members[self._snapshot.workload(pods[0])].append(shape)
-        return members
+    def _health(self, workload: Workload) -> tuple[int, int, int]:
+        """How many replicas it should have, how many are away, and how many of those we evicted."""
+        ours = [move.pod for move in self._in_flight if move.workload == workload]
+        wanted, available = self._workloads.health(workload, {pod.uid for pod in ours})
+        flying = sum(pod.state.ready for pod in ours)
+        away = max(wanted - available, flying)
+        return (wanted, away - flying, 0) if self._recovering else (wanted, away, flying)
 
 
-def exhausted(budget: Budget) -> Objection:
+def exhausted(budget: Budget, pod: Pod) -> Objection:
     detail = f"PodDisruptionBudget {budget.name} allows no more disruptions"
-    return Objection(Reason.BUDGET, detail, "loosen that budget, or wait for its pods to be Ready")
-
-
-def replaces_first(snapshot: Snapshot, settings: Settings, pod: Pod) -> bool:
-    """Whether the pod is the only replica of a Deployment, and is to serve until replaced."""
-    if not (settings.replace_first and pod.state.ready):
-        return False
-    chain = [snapshot.owners.get(ref.uid) for ref in snapshot.lineage(pod.shape)[1:2]]
-    return any(owner and owner.kind == "Deployment" and owner.replicas == 1 for owner in chain)
+    remedy = "loosen that budget, or wait for its pods to be Ready"
+    if not pod.state.ready:
+        remedy = "set unhealthyPodEvictionPolicy: AlwaysAllow on that budget"
+    return Objection(Reason.BUDGET, detail, remedy)
 
 
 class Waves:

@@ -10,14 +10,11 @@ from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.arrays import Mask
 from descheduler.scheduling.filters import Fit
 from descheduler.scheduling.nodes import NodeTable
+from descheduler.scheduling.profiles import Check
 from descheduler.scheduling.scheduler import Choice
 
 OWN_NODE_REMEDY = "leave nodeFit out, so that its own node will do"
-_SCORING_REMEDY = "if your scheduler scores nodes differently, say so under spec.scheduler"
-_SAMPLING_REMEDY = (
-    "raise percentageOfNodesToScore, in the scheduler and under spec.scheduler, "
-    "or accept the chance with disruption.samplingRiskPercent: {}"
-)
+DIRECTING_REMEDY = "allow directing, with the chart's allow.directing or --allow-directing"
 
 
 def tally(fit: Fit, unwanted: Iterable[tuple[int, str]] = ()) -> str:
@@ -34,30 +31,45 @@ def no_room(fit: Fit, home: int, terms: Terms) -> Objection:
     own = int(feasible[home])
     barred = int(np.count_nonzero(feasible)) - own
     unwanted = [(barred, "not ready or outside the evictor's nodeSelector"), (own, "its own node")]
-    failed = [check for (check, _), _ in fit.failures().most_common() if check in terms.checks]
-    remedy = "add a node that it fits"
-    if own and terms.elsewhere and not terms.goal:
-        remedy = OWN_NODE_REMEDY
-    elif failed:
-        remedy += f" or, if an autoscaler would, set nodeFit: {{{failed[0]}: false}}"
+    stays_for_choice = own and terms.elsewhere and not terms.goal
+    remedy = OWN_NODE_REMEDY if stays_for_choice else "add a node that it fits"
     return Objection(Reason.NO_ROOM, tally(fit, unwanted), remedy)
 
 
+def waiver_remedy(terms: Terms, check: Check) -> str:
+    setting = f"{terms.checks_setting}: {{{check}: false}}"
+    return f"add a node that it fits or, if an autoscaler would, set {setting}"
+
+
+def sampling_remedy(risk: float) -> str:
+    percent = min(max(1, math.ceil(100 * risk)), 100)
+    return f"accept the chance with disruption.samplingRiskPercent: {percent}"
+
+
 def in_vain(
-    nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Terms, risk: float | None
+    nodes: NodeTable, home: int, choice: Choice, wrong: Mask, terms: Terms, sampled: bool
 ) -> Objection:
-    """`wrong` has the plausible winners that do not serve the goal; `risk` is from sampling."""
+    """`wrong` has the plausible winners that do not serve the goal."""
     verb = "would" if np.count_nonzero(choice.winners) == 1 else "may"
-    sampling, remedy = "", _SCORING_REMEDY
-    if risk is not None:
-        sampling = " (it scores only some nodes of a cluster this large)"
-        remedy = _SAMPLING_REMEDY.format(max(1, math.ceil(100 * risk)))
+    sampling = " (it scores only some nodes of a cluster this large)" if sampled else ""
     if wrong[home]:
         detail = f"the scheduler {verb} put its replacement back on {nodes.names[home]}{sampling}"
-        return Objection(Reason.WOULD_RETURN, detail, remedy)
+        return Objection(Reason.WOULD_RETURN, detail)
     node = choice.best if wrong[choice.best] else int(wrong.argmax())
-    miss = "that node is not ready, or not in DefaultEvictor's nodeSelector"
-    if terms.goal and terms.destinations[node]:
-        miss = terms.goal.miss
-    detail = f"the scheduler {verb} pick {nodes.names[node]}{sampling}, but {miss}"
-    return Objection(Reason.NO_GAIN, detail, remedy)
+    detail = f"the scheduler {verb} pick {nodes.names[node]}{sampling}, but {_miss(node, terms)}"
+    return Objection(Reason.NO_GAIN, detail)
+
+
+def _miss(node: int, terms: Terms) -> str:
+    if not (terms.goal and terms.destinations[node]):
+        return "that node is not ready, or not in DefaultEvictor's nodeSelector"
+    return terms.goal.miss if terms.to in (None, node) else "it is meant for another node"
+
+
+def not_directable(nodes: NodeTable, fit: Fit, node: int, terms: Terms, serves: bool) -> Objection:
+    lead = f"its replacement cannot be sent to {nodes.names[node]}"
+    for _, failure, passes in fit.verdicts:
+        if not passes[node]:
+            return Objection(Reason.NO_ROOM, f"{lead}: {failure}")
+    why = "that would go against a stated preference" if serves else _miss(node, terms)
+    return Objection(Reason.NO_GAIN, f"{lead}: {why}")

@@ -1,231 +1,265 @@
-"""Predicts where a pod's replacement will land, and judges whether that is worth an eviction."""
+"""Works out where a pod's replacement will land, and whether that is worth an eviction."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
-from descheduler.cluster.pods import Demand, Pod, Shape
+from descheduler.cluster.owners import Replaces, controller_kind
+from descheduler.cluster.pods import Pod
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.planning import misses
-from descheduler.planning.budgets import replaces_first
+from descheduler.planning import misses, overlap
+from descheduler.planning.prediction import Case, Prediction
+from descheduler.planning.preferences import keeping_preferences
 from descheduler.planning.settings import Settings
 from descheduler.planning.terms import Terms
+from descheduler.plugins.context import Context
 from descheduler.plugins.reasons import Objection, Reason
-from descheduler.scheduling.arrays import NOWHERE, Mask
+from descheduler.plugins.transaction import Landing
+from descheduler.scheduling.arrays import Mask
 from descheduler.scheduling.filters import Fit
 from descheduler.scheduling.profiles import (
     DEFAULT_SCHEDULER,
     EVERY_CHECK,
-    KNOWN_SCHEDULERS,
     Check,
     SchedulerProfile,
     Scoring,
 )
 from descheduler.scheduling.scheduler import Scheduler
 
-_REPLACE_AT_ONCE = ("ReplicaSet", "ReplicationController")
-_REPLACE_WHEN_GONE = ("StatefulSet", "DaemonSet")
-_ONE_NODE_MODES = {"ReadWriteOnce", "ReadWriteOncePod"}
+_GANG_LABELS = frozenset(
+    {"scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io/name"}
+    | {"kueue.x-k8s.io/pod-group-name"}
+)
+_BUT_ROOM = EVERY_CHECK - {Check.RESOURCES}
 
 
-@dataclass(frozen=True)
-class Landing:
-    node: int
-    demand: Demand
-    winners: Mask
-    acceptable: Mask
-    assumed: bool = False  # it holds only because checks are switched off
-
-
-class Landings:
+class Placement:
     def __init__(self, scheduler: Scheduler, settings: Settings) -> None:
         self._scheduler, self._sim, self._settings = scheduler, scheduler.sim, settings
         self._filters = scheduler.filters
+        self._prediction = Prediction(scheduler, settings.sampling_risk)
         # Terminating pods that may be gone by the time that a replacement is scheduled.
         self.fading: list[int] = []
 
     def presumption(self, pod: Pod, presumed: Scoring | None) -> Scoring | None:
         """A strategy's presumption holds only for the default scheduler, left undescribed."""
         name, settings = pod.shape.spec.scheduler, self._settings
-        # Steering is for those whose scheduler is not the one that the strategy was made for.
-        applies = name == DEFAULT_SCHEDULER and not (
-            name in settings.schedulers or settings.steering
-        )
+        # Those two are for people whose scheduler is not the one that the strategy was made for.
+        helped = settings.steering or settings.directing
+        applies = name == DEFAULT_SCHEDULER and not (name in settings.schedulers or helped)
         return presumed if applies else None
-
-    def _profile(self, pod: Pod, presumed: Scoring | None = None) -> SchedulerProfile | None:
-        if scoring := self.presumption(pod, presumed):
-            return SchedulerProfile(scoring)
-        name = pod.shape.spec.scheduler
-        return self._settings.schedulers.get(name) or KNOWN_SCHEDULERS.get(name)
-
-    def reserve(self, pods: Iterable[Pod]) -> dict[Pod, str]:
-        """Places Pending pods, in the scheduler's order, and says where those that fit went."""
-        sim, placed, hopeless = self._sim, {}, set[Shape]()
-        for pod in sorted(pods, key=lambda p: (-(p.shape.spec.priority or 0), p.created, p.key)):
-            node = sim.nodes.index.get(pod.state.nominated_node, NOWHERE)
-            demand, profile = pod.shape.spec.demand, self._profile(pod)
-            if node == NOWHERE and pod.shape not in hopeless:
-                if (feasible := self._filters.fit(pod, demand).feasible()).any():
-                    profile = profile or SchedulerProfile()
-                    node = self._scheduler.choose(pod, demand, feasible, profile).best
-                else:
-                    hopeless.add(pod.shape)
-            if node != NOWHERE:
-                # One that the scheduler has turned down may never come. It keeps its room, but
-                # adds no load that would drive other pods away.
-                turned_down = any(c.reason == "Unschedulable" for c in pod.state.conditions)
-                sim.place(sim.pods.slot[pod], node, demand, live=not turned_down)
-                placed[pod] = sim.nodes.names[node]
-        return placed
 
     def describe(self, pod: Pod) -> str:
         """How the nodes would take the pod's replacement, as the scheduler would put it."""
-        with self._sim.trial():
-            self._sim.terminate(self._sim.pods.slot[pod])
-            return misses.tally(
-                self._fit(pod, self._sim.replacement_demand(pod), self._timings(pod)[0])
-            )
+        sim = self._sim
+        with sim.trial():
+            sim.terminate(sim.pods.slot[pod])
+            fit = self._filters.fit(pod, sim.replacement_demand(pod))
+            if not (self._lingers(pod)[0] and fit.feasible().any()):
+                sim.remove(sim.pods.slot[pod])
+                fit = self._filters.fit(pod, sim.replacement_demand(pod))
+            return misses.tally(fit)
 
-    def judge(self, pod: Pod, terms: Terms) -> Landing | Objection:
+    def likeness(self, pod: Pod) -> Hashable:
+        """Equal for pods that fit the same nodes. Labels and owners matter only to some pods."""
+        spec, snapshot = pod.shape.spec, self._sim.snapshot
+        particular = (
+            spec.spread
+            or spec.affinity
+            or spec.claims
+            or tie(snapshot, pod)
+            or self._settings.replace_first
+            or self._sim.replacement_demand(pod) is not spec.demand
+            or not self._filters.affinities.unopposed(pod.shape).all()
+        )
+        return pod.shape if particular else spec
+
+    def directable(self, pod: Pod, terms: Terms) -> Mask:
+        """The other nodes that its replacement could be directed to, if they had room."""
+        sim = self._sim
+        if self._beyond_model(pod, terms):
+            return ~sim.nodes.every
+        with sim.trial():
+            sim.terminate(sim.pods.slot[pod])
+            if not self._lingers(pod)[0]:
+                sim.remove(sim.pods.slot[pod])
+            fit = self._filters.fit(pod, sim.replacement_demand(pod))
+            feasible = fit.feasible(_BUT_ROOM)
+            mask = feasible & terms.destinations & self._preferred(pod, fit)
+        mask[sim.nodes.index[pod.node]] = False
+        return mask
+
+    def judge(self, context: Context, pod: Pod, terms: Terms) -> Landing | Objection:
         """The pod must already be terminating in the simulation."""
+        snapshot, settings = self._sim.snapshot, self._settings
         if objection := self._beyond_model(pod, terms):
             return objection
-        demand, home = self._sim.replacement_demand(pod), self._sim.nodes.index[pod.node]
-        acceptable = terms.destinations
+        overlaps = overlap.replaces_first(snapshot, settings, pod)
+        if overlaps and (clash := overlap.clash(snapshot, pod)):
+            detail = f"it cannot run beside its replacement: {clash}"
+            remedy = "set disruption.replaceFirst: WherePossible"
+            return Objection(Reason.CANNOT_OVERLAP, detail, remedy)
+        case = self._case(context, pod, terms, overlaps)
+        verdict = self._place(case)
+        if overlaps and settings.plain_fallback and isinstance(verdict, Objection):
+            return self._place(replace(case, overlaps=False))
+        return verdict
+
+    def _case(self, context: Context, pod: Pod, terms: Terms, overlaps: bool) -> Case:
+        sim = self._sim
+        home, acceptable = sim.nodes.index[pod.node], terms.destinations
+        serving = terms.goal.destinations(context, pod) if terms.goal else None
         if terms.goal:
-            acceptable = (
-                acceptable & terms.goal.nodes(pod) if terms.goal.nodes else acceptable.copy()
-            )
+            acceptable = acceptable.copy() if serving is None else acceptable & serving
             acceptable[home] = False
-        found: list[Landing] = []
-        for gone in ([], self.fading) if self.fading else ([],):
-            for lingers in self._timings(pod):
-                with self._sim.trial():
-                    for slot in gone:
-                        self._sim.remove(slot)
-                    verdict = self._predict(pod, demand, terms, acceptable, lingers)
-                if isinstance(verdict, Objection):
-                    return verdict
-                found.append(verdict)
-        winners = np.logical_or.reduce([landing.winners for landing in found])
-        return Landing(found[0].node, demand, winners, acceptable, any(f.assumed for f in found))
+        if terms.to is not None and not self._settings.directing:
+            acceptable = acceptable & sim.nodes.mask([terms.to])
+        scoring = self.presumption(pod, terms.presumed)
+        profile = SchedulerProfile(scoring) if scoring else self._settings.scheduler_of(pod)
+        return Case(
+            context,
+            pod,
+            terms,
+            home,
+            sim.replacement_demand(pod),
+            acceptable,
+            profile or SchedulerProfile(),
+            any_node=serving is None,
+            tied=bool(tie(sim.snapshot, pod)),
+            overlaps=overlaps,
+        )
 
     def _beyond_model(self, pod: Pod, terms: Terms) -> Objection | None:
         spec = pod.shape.spec
         if (tied := tie(self._sim.snapshot, pod)) and (terms.goal or terms.elsewhere):
             remedy = "" if terms.goal else misses.OWN_NODE_REMEDY
             return Objection(Reason.WOULD_RETURN, f"{tied}, so it can only return there", remedy)
-        if terms.checks and not tied and self._profile(pod) is None:
+        if terms.checks and not tied and self._settings.scheduler_of(pod) is None:
             detail = f"how its scheduler, {spec.scheduler}, places pods is unknown"
             return Objection(Reason.CANNOT_JUDGE, detail, "describe it under spec.scheduler")
-        if spec.resource_claims and Check.RESOURCE_CLAIMS in terms.checks:
+        if terms.checks and (spec.gang or not _GANG_LABELS.isdisjoint(pod.shape.labels)):
+            return Objection(Reason.CANNOT_JUDGE, "it is scheduled only together with its gang")
+        if (spec.resource_claims or pod.state.device_claim) and (
+            Check.RESOURCE_CLAIMS in terms.checks
+        ):
             detail = "which nodes have devices for its ResourceClaims is unknown"
-            return Objection(Reason.CANNOT_JUDGE, detail, "set nodeFit: {resourceClaims: false}")
-        if self._overlaps(pod) and (clash := self._cannot_overlap(pod)):
-            detail = f"it cannot run beside its replacement: {clash}"
-            return Objection(Reason.CANNOT_OVERLAP, detail, "turn off disruption.replaceFirst")
+            remedy = f"set {terms.checks_setting}: {{resourceClaims: false}}"
+            return Objection(Reason.CANNOT_JUDGE, detail, remedy)
         return None
 
-    def _overlaps(self, pod: Pod) -> bool:
-        return replaces_first(self._sim.snapshot, self._settings, pod)
+    def _place(self, case: Case) -> Landing | Objection:
+        """Directs where a node is named, or where prediction alone would refuse or gamble."""
+        directing = self._settings.directing and case.terms.goal is not None
+        if directing and case.terms.to is not None:
+            return self._direct(case, case.terms.to)
+        verdict = self._predict(case)
+        sure = isinstance(verdict, Landing) and verdict.certainty == 1
+        if sure or not case.terms.goal or (isinstance(verdict, Landing) and not directing):
+            return verdict
+        if isinstance(verdict, Objection) and verdict.reason is Reason.NO_ROOM:
+            return verdict
+        targets, _ = self._targets(case)
+        if not targets.any():
+            return verdict
+        if directing:
+            best = self._scheduler.choose(case.pod, case.demand, targets, case.profile).best
+            return self._directed(case, best)
+        assert isinstance(verdict, Objection)
+        remedy = ", or ".join(filter(None, [misses.DIRECTING_REMEDY, verdict.remedy]))
+        return replace(verdict, remedy=remedy)
 
-    def _cannot_overlap(self, pod: Pod) -> str:
-        snapshot = self._sim.snapshot
-        if snapshot.owners[snapshot.lineage(pod.shape)[1].uid].recreate:
-            return "its Deployment has the Recreate strategy"
-        for claim in self._filters.volumes.claims(pod):
-            if claim and not _ONE_NODE_MODES.isdisjoint(claim.access_modes):
-                return f"its claim {claim.name} is ReadWriteOnce"
-        shareable = all(disk.shareable for disk in pod.shape.spec.disks)
-        return "" if shareable else "it has a disk that only one pod can mount"
-
-    def _timings(self, pod: Pod) -> tuple[bool, ...]:
-        """Whether the old pod still holds its node as the new one is placed. Both, if unsure."""
-        kind, grace = (
-            pod.shape.owners[0].kind if pod.shape.owners else "",
-            self._settings.grace_seconds,
+    def _predict(self, case: Case) -> Landing | Objection:
+        """The landing must do however the old pod and other terminating ones are timed."""
+        found: list[Landing] = []
+        for gone in ([], self.fading) if self.fading else ([],):
+            for lingers in self._lingers(case.pod, case.overlaps):
+                with self._moment(case, lingers, gone):
+                    verdict = self._prediction.judge(case, self._fit(case, lingers))
+                if isinstance(verdict, Objection):
+                    return verdict
+                found.append(verdict)
+        if len(found) == 1:
+            return found[0]
+        return replace(
+            found[0],
+            winners=np.logical_or.reduce([landing.winners for landing in found]),
+            certainty=min(landing.certainty for landing in found),
+            assumed=any(landing.assumed for landing in found),
         )
-        if self._overlaps(pod):
-            return (True,)
-        if (
-            kind in _REPLACE_WHEN_GONE
-            or (pod.shape.spec.grace_seconds if grace is None else grace) == 0
-        ):
-            return (False,)
-        return (True,) if kind in _REPLACE_AT_ONCE else (True, False)
 
-    def _fit(self, pod: Pod, demand: Demand, lingers: bool) -> Fit:
-        slot = self._sim.pods.slot[pod]
-        if lingers:
-            fit = self._filters.fit(pod, demand)
-            if self._overlaps(pod) or fit.feasible().any():
-                return fit
+    def _fit(self, case: Case, lingers: bool) -> Fit:
+        fit = self._filters.fit(case.pod, case.demand)
+        if case.overlaps or not lingers or fit.feasible().any():
+            return fit
         # A replacement that fits nowhere waits, and is tried again once the old pod is gone.
-        self._sim.remove(slot)
-        return self._filters.fit(pod, demand)
+        self._sim.remove(self._sim.pods.slot[case.pod])
+        return self._filters.fit(case.pod, case.demand)
 
-    def _predict(
-        self, pod: Pod, demand: Demand, terms: Terms, acceptable: Mask, lingers: bool
-    ) -> Landing | Objection:
-        spreading = self._filters.spreading
-        spreading.detached = self._sim.pods.slot[pod] if self._overlaps(pod) else None
-        try:
-            fit = self._fit(pod, demand, lingers)
+    def _direct(self, case: Case, node: int) -> Landing | Objection:
+        targets, fit = self._targets(case)
+        if targets[node]:
+            return self._directed(case, node)
+        serves = bool(case.acceptable[node])
+        return misses.not_directable(self._sim.nodes, fit, node, case.terms, serves)
+
+    def _directed(self, case: Case, node: int) -> Landing:
+        only = self._sim.nodes.mask([node])
+        return Landing(
+            node, case.demand, only, case.acceptable, directed=True, overlaps=case.overlaps
+        )
+
+    def _targets(self, case: Case) -> tuple[Mask, Fit]:
+        """A nominated node is tried once, so the pod must fit there while the old one lingers."""
+        fits = []
+        for lingers in self._lingers(case.pod, case.overlaps):
+            with self._moment(case, lingers):
+                fits.append(self._filters.fit(case.pod, case.demand))
+        targets = case.acceptable.copy()
+        for fit in fits:
+            targets &= fit.feasible()
+        if targets.any():
+            targets &= self._preferred(case.pod, fits[0])
+        return targets, fits[0]
+
+    def _preferred(self, pod: Pod, fit: Fit) -> Mask:
+        """A pod is not sent to a lesser node merely because the ones that it prefers are full."""
+        with self._sim.trial():
+            self._sim.remove(self._sim.pods.slot[pod])
             feasible = fit.feasible()
-            if tie(self._sim.snapshot, pod):
-                feasible &= self._sim.nodes.mask([self._sim.nodes.index[pod.node]])
-            verdict = self._assess(pod, demand, terms, acceptable, feasible, fit)
-            if isinstance(verdict, Landing) or terms.checks == EVERY_CHECK:
-                return verdict
-            return self._assume(pod, demand, terms, acceptable, fit) or verdict
-        finally:
-            spreading.detached = None
+            home = self._sim.nodes.index[pod.node]
+            feasible[home] = fit.feasible(_BUT_ROOM - {Check.POD_AFFINITY, Check.PORTS})[home]
+            return keeping_preferences(self._scheduler, pod, feasible)
 
-    def _assume(
-        self, pod: Pod, demand: Demand, terms: Terms, acceptable: Mask, fit: Fit
-    ) -> Landing | None:
-        """The landing if every check that is switched off passes, on the other nodes."""
-        home, feasible = self._sim.nodes.index[pod.node], fit.feasible()
-        relaxed = fit.feasible(terms.checks)
-        if terms.goal:
-            relaxed[home] = feasible[home]
-        if not feasible.any():
-            # It will be Pending, which is how an autoscaler is asked for the room that it needs.
-            relaxed &= acceptable
-            if not relaxed.any() and not terms.checks and not (terms.goal and terms.goal.nodes):
-                return Landing(NOWHERE, demand, relaxed, acceptable, assumed=True)
-        verdict = self._assess(pod, demand, terms, acceptable, relaxed, fit)
-        if isinstance(verdict, Objection):
-            return None
-        return Landing(verdict.node, demand, verdict.winners, acceptable, assumed=True)
+    @contextmanager
+    def _moment(self, case: Case, lingers: bool, gone: list[int] | None = None) -> Iterator[None]:
+        """The simulation as it may be when the replacement is scheduled."""
+        sim, spreading = self._sim, self._filters.spreading
+        slot = sim.pods.slot[case.pod]
+        with sim.trial():
+            for each in (*(gone or ()), *(() if lingers else (slot,))):
+                sim.remove(each)
+            spreading.detached = slot if case.overlaps else None
+            try:
+                yield
+            finally:
+                spreading.detached = None
 
-    def _assess(
-        self, pod: Pod, demand: Demand, terms: Terms, acceptable: Mask, feasible: Mask, fit: Fit
-    ) -> Landing | Objection:
-        home = self._sim.nodes.index[pod.node]
-        others = np.count_nonzero(feasible & terms.destinations)
-        if terms.goal or terms.elsewhere:
-            others -= bool(feasible[home] and terms.destinations[home])
-        if not others:
-            return misses.no_room(fit, home, terms)
-        profile = self._profile(pod, terms.presumed) or SchedulerProfile()
-        choice = self._scheduler.choose(pod, demand, feasible, profile)
-        wrong = choice.winners & ~acceptable
-        if terms.goal and wrong.any():
-            # Only the scheduler's sampling is ever gambled on, and only where the policy says so.
-            risk, allowed = choice.sampling_risk(wrong), self._settings.sampling_risk
-            if risk is None or not allowed or risk > allowed:
-                return misses.in_vain(self._sim.nodes, home, choice, wrong, terms, risk)
-        return Landing(choice.best, demand, choice.winners, acceptable)
+    def _lingers(self, pod: Pod, overlaps: bool = False) -> tuple[bool, ...]:
+        """Whether the old pod still holds its node as the new one is placed. Both, if unsure."""
+        replaces, grace = controller_kind(pod.shape).replaces, self._settings.grace_seconds
+        if overlaps:
+            return (True,)
+        instant = (pod.shape.spec.grace_seconds if grace is None else grace) == 0
+        if instant or replaces is Replaces.WHEN_GONE:
+            return (False,)
+        return (True,) if replaces is Replaces.AT_ONCE else (True, False)
 
 
 def tie(snapshot: Snapshot, pod: Pod) -> str:
     """What binds the pod's replacement to the same node, if anything does."""
-    for ref in pod.shape.owners[:1]:
-        if ref.kind in ("DaemonSet", "Node"):
-            return f"its {ref.kind} ties it to {pod.node}"
-        if (owner := snapshot.owners.get(ref.uid)) and owner.pinned:
-            return f"its template names the node {pod.node}"
-    return ""
+    if controller_kind(pod.shape).same_node:
+        return f"its {pod.shape.owners[0].kind} ties it to {pod.node}"
+    owner = snapshot.owners.get(pod.shape.owners[0].uid) if pod.shape.owners else None
+    return f"its template names the node {pod.node}" if owner and owner.pinned else ""

@@ -8,8 +8,9 @@ from functools import cached_property
 from descheduler.cluster.pods import Key, Pod
 from descheduler.cluster.snapshot import Snapshot, Workload
 from descheduler.cluster.usage import Usage, UsageQuery
-from descheduler.plugins.proposal import Goal
+from descheduler.plugins.goals import Goal
 from descheduler.plugins.reasons import Objection
+from descheduler.scheduling.profiles import Check
 
 
 class Intent(StrEnum):
@@ -34,7 +35,7 @@ class Move:
     step: Step
     intent: Intent
     why: str
-    goal: Goal | None = field(default=None, compare=False)  # None for a restart or a cleanup
+    goal: Goal | None = None  # None for a restart or a cleanup
     landing: str = ""  # the likeliest node; "" for a cleanup, or where checks are switched off
     winners: Collection[str] = ()  # every node that the scheduler may plausibly pick
     acceptable: Collection[str] = ()  # every node where landing serves the goal
@@ -49,6 +50,7 @@ class Move:
     presumed: str = ""  # the scheduler scoring that the strategy presumed, if the policy names none
     steer: frozenset[str] = frozenset()  # the nodes that must carry the steering taint meanwhile
     replace_first: bool = False
+    checks: frozenset[Check] | None = None  # the strategy's own, in place of nodeFit
     # Measured load that goes with the pod, in fractions of the source node's allocatable.
     load: Mapping[UsageQuery, Mapping[str, float]] = field(default_factory=dict)
 
@@ -65,7 +67,7 @@ class Reservation:
 class Command:
     """Moves that reach one goal together, and are worthless unless all are made."""
 
-    goal: Goal | None = field(compare=False)
+    goal: Goal | None
     moves: tuple[Move, ...]
     reservations: tuple[Reservation, ...] = ()
     empties: str = ""  # the node that has no pods to move afterwards
@@ -89,12 +91,13 @@ class StepReport:
     unmet: int = 0  # the figure in `shortfall`
     notices: tuple[str, ...] = ()
     error: str = ""  # the plugin raised, and the step's moves were dropped
+    traceback: str = field(default="", compare=False)  # of that error, or one in a notice
     seconds: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
 class NodeLoad:
-    """Requests as percentages of allocatable, for cpu, memory and pods."""
+    """Requests as percentages of allocatable, for cpu, memory, pods and any accelerators."""
 
     node: str
     zone: str

@@ -1,37 +1,40 @@
 """Turns a snapshot and a policy into a Plan."""
 
-from collections.abc import Collection, Iterator, Sequence
+import traceback
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
-from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod, Shape, State
+from descheduler.cluster.owners import controller_kind
+from descheduler.cluster.pods import Pod, Shape, State
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.workloads import Workloads
+from descheduler.planning import pending
+from descheduler.planning.admission import Admission, migrating_pods
 from descheduler.planning.budgets import Budgets, Waves
-from descheduler.planning.limits import Ledger
+from descheduler.planning.draft import Draft
+from descheduler.planning.judge import Situation
 from descheduler.planning.loads import Loads, percentages
-from descheduler.planning.placement import Landings
+from descheduler.planning.placement import Placement
 from descheduler.planning.plan import (
-    Command,
     Intent,
     Measurements,
     Move,
     Plan,
     Progress,
+    Refusal,
     Step,
     StepReport,
 )
-from descheduler.planning.settings import Profile, Settings
-from descheduler.planning.step import Draft, StepPlanner, evictor_args
-from descheduler.planning.summary import summarize, why_idle
-from descheduler.plugins.context import Context
-from descheduler.plugins.contract import Strategy
+from descheduler.planning.settings import Settings
+from descheduler.planning.summary import shortfall, summarize, why_idle
+from descheduler.planning.transaction import StepTransaction
+from descheduler.planning.vetoes import Vetoes
+from descheduler.plugins.context import belongs_to_kubelet
 from descheduler.plugins.reasons import Objection, Reason
-from descheduler.scheduling.arrays import NOWHERE
 from descheduler.scheduling.profiles import EVERY_CHECK, Check
 from descheduler.scheduling.scheduler import Scheduler
 from descheduler.scheduling.simulation import Simulation
@@ -39,6 +42,7 @@ from descheduler.scheduling.simulation import Simulation
 _FRESH = Progress()
 _EXPECTED = State("Pending")
 _ROOM = EVERY_CHECK - {Check.SPREAD, Check.POD_AFFINITY}
+_BELOW_PLUGINS = ("descheduler.", "numpy", "contextlib", "dataclasses", "functools")
 
 
 def plan(
@@ -48,9 +52,13 @@ def plan(
     usage: Measurements | None = None,
     peers: Sequence[Settings] = (),
     only: Collection[str] | None = None,
+    cancelled: Callable[[], bool] = bool,
 ) -> Plan:
-    """`peers` are other policies, whose goals no move may undo. `only` has pod UIDs."""
-    planner = Planner(snapshot, settings, progress, usage, peers)
+    """`peers` are other policies, whose goals no move may undo. `only` has pod UIDs.
+
+    Once `cancelled` says so, it raises `plugins.context.Cancelled`.
+    """
+    planner = Planner(snapshot, settings, progress, usage, peers, cancelled)
     if only is not None:
         planner.narrow([pod for pod in snapshot.pods.values() if pod.uid in only])
     return planner.plan()
@@ -64,14 +72,9 @@ def confirm(
     usage: Measurements | None = None,
     peers: Sequence[Settings] = (),
 ) -> Move | Objection:
-    """Plans the first of the moves again, on the cluster as it is now."""
-    move = moves[0]
-    pod = snapshot.pods.get(move.pod.key)
-    if pod is None or pod.uid != move.pod.uid or pod.state.terminating:
-        return Objection(Reason.NO_GAIN, "it is already gone")
-    planner = Planner(snapshot, settings, progress, usage, peers)
-    planner.narrow([pod])
-    return planner.confirm(pod, move)
+    from descheduler.planning.recheck import Rechecker
+
+    return Rechecker(settings).check(moves[0], snapshot, progress, usage)
 
 
 class Planner:
@@ -82,161 +85,144 @@ class Planner:
         progress: Progress = _FRESH,
         usage: Measurements | None = None,
         peers: Sequence[Settings] = (),
+        cancelled: Callable[[], bool] = bool,
     ) -> None:
         expected = {_replacement(move): move.landing for move in progress.unplaced}
-        self.sim = sim = Simulation(snapshot.with_pods(expected) if expected else snapshot, usage)
-        self._workloads = Workloads(snapshot)
-        self._scheduler = Scheduler(sim)
-        self._available = ~sim.pods.by_state(
-            s.terminating or s is _EXPECTED for s in sim.pods.states
-        )
-        self.landings = Landings(self._scheduler, settings)
-        budgets = Budgets(snapshot, settings, progress.in_flight, recovering=True)
-        ledger = Ledger(settings.limits, budgets)
-        self._draft = draft = Draft(settings, progress, budgets, ledger, self.landings)
-        self.steps = [
-            StepPlanner(draft, Step(i, p.name, s.name), p, self._context(settings, p, s))
-            for i, (p, s) in enumerate(_in_running_order(settings))
-        ]
-        draft.goals = [step.context for step in self.steps]
-        draft.goals += [
-            self._context(peer, *each) for peer in peers for each in _in_running_order(peer)
-        ]
+        self._sim = sim = Simulation(snapshot.with_pods(expected) if expected else snapshot, usage)
         self._before = percentages(sim)
-        self._count_earlier_evictions()
-        self._reserve(expected)
-
-    def _context(self, settings: Settings, profile: Profile, strategy: Strategy[Any]) -> Context:
-        nodes, args = self.sim.nodes, evictor_args(profile)
-        filters = [evictor.filter for evictor in profile.filter]
-        filters += [evictor.pre_eviction_filter for evictor in profile.pre_eviction_filter]
-        return Context(
-            self._scheduler,
-            strategy,
-            nodes.ready & nodes.selected(settings.nodes),
-            self._available,
-            self._draft.budgets.covering,
-            filters,
-            self._workloads,
-            moving=not strategy.restarts,
-            recovering={move.pod.key for move in self._draft.progress.in_flight},
-            every_node=not settings.nodes.requirements,
-            own_pod=self._draft.progress.own_pod,
-            checks=args.node_fit.checks if args else frozenset(),
-            steering=settings.steering,
+        scheduler, workloads, migrating = (
+            Scheduler(sim),
+            Workloads(snapshot),
+            migrating_pods(snapshot),
         )
+        budgets = Budgets(snapshot, settings, progress.in_flight, True, workloads)
+        self.situation = situation = Situation(
+            scheduler,
+            workloads,
+            progress,
+            Admission(settings, progress, budgets, migrating),
+            Placement(scheduler, settings),
+            ~sim.pods.by_state(s.terminating or s is _EXPECTED for s in sim.pods.states),
+            cancelled,
+        )
+        for pod in migrating:
+            sim.terminate(sim.pods.slot[pod])
+            situation.available[sim.pods.slot[pod]] = False
+        self._reserve(expected, settings)
+        self._draft = Draft(sim)
+        self._open_steps(settings, peers)
 
-    def _count_earlier_evictions(self) -> None:
-        progress, sim = self._draft.progress, self.sim
-        for move in progress.evicted:
-            self.steps[move.step.index].context.evicted[move.pod.node] += 1
-        # An eviction in the background counts in every run until it is over, whoever began it.
-        flying = [
-            m.pod for m in progress.in_flight if REQUEST_EVICT_ONLY in m.pod.shape.annotations
-        ]
-        for shape in sim.pods.shapes:
-            if (
-                EVICTION_IN_PROGRESS in shape.annotations
-                and REQUEST_EVICT_ONLY in shape.annotations
-            ):
-                for pod in sim.snapshot.shapes[shape]:
-                    if not pod.state.finished:
-                        flying.append(pod)
-                        sim.terminate(sim.pods.slot[pod])
-                        self._available[sim.pods.slot[pod]] = False
-        for pod in {p.uid: p for p in (*flying, *(m.pod for m in progress.evicted))}.values():
-            self._draft.ledger.count(pod)
-
-    def _reserve(self, expected: dict[Pod, str]) -> None:
+    def _reserve(self, expected: dict[Pod, str], settings: Settings) -> None:
         """Gives room to the pods that are, or are about to be, waiting for it."""
-        sim, waiting = self.sim, []
-        for pod in sim.pods.at(np.flatnonzero(sim.pods.home == NOWHERE)):
-            if (node := sim.nodes.index.get(expected.get(pod, ""))) is not None:
-                sim.place(sim.pods.slot[pod], node, pod.shape.spec.demand)
-            elif not (
-                pod.node or pod.state.finished or pod.state.terminating or pod.shape.spec.gates
-            ):
+        sim, waiting = self._sim, []
+        for pod in pending.waiting_pods(sim):
+            if (node := sim.nodes.index.get(expected.get(pod, ""))) is None:
                 waiting.append(pod)
-        self.landings.reserve(waiting)
+            else:
+                sim.place(sim.pods.slot[pod], node, pod.shape.spec.demand)
+        pending.schedule(waiting, self.situation.scheduler, settings)
+
+    def _open_steps(self, settings: Settings, peers: Sequence[Settings]) -> None:
+        situation = self.situation
+        contexts = [
+            situation.context(each, *step) for each in (settings, *peers) for step in each.steps
+        ]
+        self._vetoes = Vetoes(contexts)
+        self.steps = []
+        for index, (profile, strategy) in enumerate(settings.steps):
+            step, context = Step(index, profile.name, strategy.name), contexts[index]
+            context.evicted.update(situation.evicted_by(index))
+            self.steps.append(
+                StepTransaction(situation, self._draft, self._vetoes, step, profile, context)
+            )
 
     def narrow(self, pods: list[Pod]) -> None:
-        """Lets only these pods be evicted, and any that must go together with them."""
-        wanted = np.zeros_like(self._available)
-        wanted[[self.sim.pods.slot[pod] for pod in pods]] = True
-        self._available &= wanted
+        """Lets only these pods be evicted."""
+        wanted = np.zeros_like(self.situation.available)
+        wanted[[self._sim.pods.slot[pod] for pod in pods]] = True
+        self.situation.available[~wanted] = False
 
     def plan(self) -> Plan:
-        start = percentages(self.sim)
+        start = percentages(self._sim)
         reports = [self._run(step) for step in self.steps]
-        moves = tuple(self._paced())
-        moved = {move.pod for move in moves}
-        refusals = tuple(r for s in self.steps for r in s.refusals.values() if r.pod not in moved)
-        after = self._before + (percentages(self.sim) - start)
-        loads = Loads(self.sim.nodes, self._before, after.round(9).clip(0))
-        summary = summarize(moves, refusals, reports)
-        return Plan(
-            self.sim.snapshot.time, _commands(moves), refusals, tuple(reports), loads, summary
+        moved = {move.pod for move in self._draft.moves}
+        refusals = tuple(
+            refusal
+            for step in self.steps
+            for refusal in step.refusals.values()
+            if refusal.pod not in moved and not _belongs_to_its_node(refusal)
         )
+        commands = self._draft.finish(list(self._with_scarcity()))
+        after = self._before + (percentages(self._sim) - start)
+        loads = Loads(self._sim.nodes, self._before, after.round(9).clip(0))
+        summary = summarize(self._draft.moves, refusals, reports)
+        return Plan(self._sim.snapshot.time, commands, refusals, tuple(reports), loads, summary)
 
-    def _paced(self) -> Iterator[Move]:
-        waves, scarce = Waves(self._draft.budgets), dict[Shape, bool]()
-        recovering = {move.workload for move in self._draft.progress.in_flight}
+    def _with_scarcity(self) -> Iterator[Move]:
+        """Marks the moves that must wait for a budget, and whose room no other node could give."""
+        budgets, scarce = self.situation.admission.budgets, dict[Shape, bool]()
+        waves = Waves(budgets)
+        recovering = {move.workload for move in self.situation.progress.in_flight}
+        drawn = Counter[Hashable]()
         for move in self._draft.moves:
-            pod, wave = move.pod, waves.assign(move.pod)
-            if not (wave or move.workload in recovering):
+            pod, waits = move.pod, move.workload in recovering
+            move = replace(move, wave=waves.assign(pod))
+            for budget, allowed in budgets.allowances(pod):
+                drawn[budget] += 1
+                waits |= drawn[budget] > allowed
+            if not (waits and move.intent == Intent.MOVE and not move.directed):
                 yield move
                 continue
             if pod.shape not in scarce:
-                fit = self._scheduler.filters.fit(pod, pod.shape.spec.demand)
+                fit = self.situation.scheduler.filters.fit(pod, pod.shape.spec.demand)
                 scarce[pod.shape] = not fit.feasible(_ROOM).any()
-            yield replace(move, wave=wave, scarce=scarce[pod.shape] and move.intent == Intent.MOVE)
+            yield replace(move, scarce=scarce[pod.shape])
 
-    def confirm(self, pod: Pod, move: Move) -> Move | Objection:
-        sim, step = self.sim, self.steps[move.step.index]
-        terminating = sim.pods.by_state(state.terminating for state in sim.pods.states)
-        self.landings.fading = np.flatnonzero(terminating & (sim.held_at != NOWHERE)).tolist()
-        step.first = pod
-        report = self._run(step)
-        for fresh in self._draft.moves:
-            if fresh.pod is pod:
-                return replace(fresh, wave=move.wave, group=move.group)
-        if pod in step.refusals:
-            return step.refusals[pod].objection
-        if report.error:
-            return Objection(Reason.PLUGIN_FAILED, report.error)
-        return Objection(Reason.NO_GAIN, f"{move.step.strategy} no longer selects it")
-
-    def _run(self, step: StepPlanner) -> StepReport:
-        if halted := self._draft.progress.halted.get(step.step.index):
+    def _run(self, step: StepTransaction) -> StepReport:
+        """If the strategy raises, whatever it had moved is put back."""
+        if halted := self.situation.progress.halted.get(step.step.index):
             return StepReport(step.step, idle=halted)
-        started, error = perf_counter(), ""
+        context, start, began = step.context, step.savepoint(), perf_counter()
+        self._vetoes.errors.clear()
         try:
-            step.run()
-        except Exception as raised:
-            error = repr(raised)
-        idle = "" if step.selected or error else why_idle(step.context)
-        notices = tuple(step.context.notices)
+            context.strategy.plan(context, step)
+        except Exception as error:
+            step.roll_back(start)
+            self._sim.steered = None
+            cause = f"internal error in the planner: {error!r}" if _is_ours(error) else repr(error)
+            seconds = perf_counter() - began
+            return StepReport(
+                step.step, error=cause, traceback=traceback.format_exc(), seconds=seconds
+            )
+        missed, unmet = shortfall(context, step.wanted, step.refusals)
         return StepReport(
             step.step,
-            idle,
-            step.context.shortfall,
-            step.context.unmet,
-            notices,
-            error,
-            perf_counter() - started,
+            "" if step.selected else why_idle(context),
+            missed,
+            unmet,
+            (*context.notices, *self._vetoes.errors),
+            traceback="".join(self._vetoes.errors.values()),
+            seconds=perf_counter() - began,
         )
 
 
-def _commands(moves: Sequence[Move]) -> tuple[Command, ...]:
-    groups = groupby(moves, lambda move: move.pod if move.group is None else move.group)
-    grouped = (tuple(group) for _, group in groups)
-    return tuple(Command(group[0].goal, group) for group in grouped)
+def _is_ours(error: Exception) -> bool:
+    """Whether the planner's code lies deeper in the traceback than any plugin's."""
+    ours = False
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("descheduler.planning") and module != __name__:
+            ours = True
+        elif module.startswith("descheduler.plugins") or not module.startswith(_BELOW_PLUGINS):
+            ours = False
+    return ours
 
 
-def _in_running_order(settings: Settings) -> Iterator[tuple[Profile, Strategy[Any]]]:
-    for phase in ("deschedule", "balance"):
-        for profile in settings.profiles:
-            yield from ((profile, s) for s in profile.strategies if s.phase == phase)
+def _belongs_to_its_node(refusal: Refusal) -> bool:
+    """Nobody expects a DaemonSet's pod or a static one to move, so those are not listed."""
+    shape = refusal.pod.shape
+    fixed = controller_kind(shape).same_node or belongs_to_kubelet(shape)
+    return fixed and refusal.objection.reason is Reason.PROTECTED
 
 
 def _replacement(move: Move) -> Pod:

@@ -142,13 +142,14 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 Name = Annotated[str, Field(min_length=1, max_length=253)]
 LabelKey = Annotated[str, matching(KEY_PATTERN, "a label key", f"{_WORD_FIX}, after any prefix/")]
 LabelValue = Annotated[str, matching(VALUE_PATTERN, "a label value", _WORD_FIX)]
-# An excluded "kube-*" would match no namespace, and so protect none.
-NamespaceName = Annotated[
+_NAMESPACE = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
+NamespaceName = Annotated[str, matching(_NAMESPACE, "a namespace's name", "use a-z, 0-9 and '-'")]
+NamespaceOrPrefix = Annotated[
     str,
     matching(
-        r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?",
+        rf"(?:{_NAMESPACE}|[a-z0-9][-a-z0-9]{{0,61}}\*)",
         "a namespace's name",
-        "list exact names, one an entry; for groups use DefaultEvictor's namespaceLabelSelector",
+        "give one name an entry, or a prefix such as openshift-*",
     ),
 ]
 
@@ -172,8 +173,12 @@ OwnerKind = Annotated[Name, AfterValidator(_kind)]
 
 
 class Namespaces(Model):
-    include: list[NamespaceName] = Field([], description="Only pods in these namespaces.")
-    exclude: list[NamespaceName] = Field([], description="No pods in these namespaces.")
+    include: list[NamespaceOrPrefix] = Field(
+        [], description="Only pods in these namespaces. A name that ends in * is a prefix."
+    )
+    exclude: list[NamespaceOrPrefix] = Field(
+        [], description="No pods in these namespaces. A name that ends in * is a prefix."
+    )
 
     @model_validator(mode="after")
     def _one_list(self) -> Self:
@@ -184,8 +189,12 @@ class Namespaces(Model):
     def _listed(self) -> frozenset[str]:
         return frozenset(self.include or self.exclude)
 
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(name[:-1] for name in self._listed if name.endswith("*"))
+
     def admits(self, name: str) -> bool:
-        return (name in self._listed) == bool(self.include)
+        return (name in self._listed or name.startswith(self._prefixes)) == bool(self.include)
 
 
 class OwnerKinds(Model):

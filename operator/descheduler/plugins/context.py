@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class Cancelled(BaseException):
+    """Nobody waits for the plan any more. A plugin's `except Exception` lets it pass."""
+
+
 @dataclass
 class Context:
     scheduler: Scheduler
@@ -37,6 +41,8 @@ class Context:
     own_pod: Key | None = None
     checks: frozenset[Check] = EVERY_CHECK
     steering: bool = False
+    directing: bool = False
+    cancelled: Callable[[], bool] = bool
     evicted: Counter[str] = field(default_factory=Counter)  # by this strategy this run, by node
     idle: str = ""  # a strategy sets this to say why it selects nothing
     shortfall: str = ""  # and this, to say what its moves leave of its goal
@@ -56,6 +62,11 @@ class Context:
     def begun(self) -> bool:
         """Conditions for starting, such as enough idle nodes, need not hold to the end."""
         return self.evicted.total() > 0
+
+    def check_cancelled(self) -> None:
+        """A long search calls this now and then."""
+        if self.cancelled():
+            raise Cancelled
 
     def home(self, pod: Pod) -> int:
         return self.sim.nodes.index[pod.node]

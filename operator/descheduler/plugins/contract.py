@@ -1,5 +1,6 @@
 """What a plugin is. Built-in and out-of-tree plugins have the same contract."""
 
+from contextlib import suppress
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from descheduler.cluster.pods import Pod, Shape
@@ -9,6 +10,7 @@ from descheduler.plugins.args import Model, NamespacedArgs, ScopedArgs
 from descheduler.plugins.context import Context
 from descheduler.plugins.proposal import Proposals
 from descheduler.plugins.reasons import Objection
+from descheduler.plugins.transaction import Transaction
 from descheduler.scheduling.arrays import Ints
 from descheduler.scheduling.profiles import Scoring
 
@@ -39,7 +41,16 @@ class Strategy(Plugin[A]):
     """Proposes pods to evict. Protections, limits, budgets and landings are the planner's job."""
 
     phase: ClassVar[Literal["deschedule", "balance"]] = "deschedule"
+    checks_setting: ClassVar[str] = "nodeFit"  # the argument behind any checks of its own
     restarts: ClassVar[bool] = False  # it evicts pods for their age or status, and moves none
+
+    def plan(self, context: Context, transaction: Transaction) -> None:
+        """Tries moves. A strategy that only lists pods can override `propose` instead."""
+        proposals = self.propose(context)
+        with suppress(StopIteration):
+            proposal = next(proposals)
+            while True:
+                proposal = proposals.send(transaction.offer(proposal))
 
     def propose(self, context: Context) -> Proposals:
         raise NotImplementedError

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from descheduler.cluster.pods import Pod
+from descheduler.plugins.goals import Goal
 from descheduler.plugins.reasons import Objection
 from descheduler.scheduling.arrays import Mask
 from descheduler.scheduling.profiles import Check
+
+__all__ = ["Goal", "Proposal", "Proposals", "Take"]
 
 
 class Take(Enum):
@@ -18,22 +21,11 @@ class Take(Enum):
 
 
 @dataclass(frozen=True)
-class Goal:
-    """What a move is for. The replacement must be sure to land on another node that serves it."""
-
-    # The nodes that serve it, asked while the pod is live nowhere. None means any other node.
-    nodes: Callable[[Pod], Mask] | None = None
-    miss: str = "that is no better"  # completes "it may land on n2, but ..."
-    gain: Callable[[Pod], str] | None = None  # asked once the move is in the simulation
-    # It restores a rule that the scheduler enforces, so no other strategy gets a say.
-    required: bool = False
-
-
-@dataclass(frozen=True)
 class Proposal:
     pods: Sequence[Pod]  # best first; the evictors' order comes before this one unless `ranked`
     why: str | Callable[[Pod], str]
-    goal: Goal | None = None  # with none, a live pod is restarted and any other cleaned up
+    # With no goal, a live pod is restarted and any other cleaned up.
+    goal: Goal | Callable[[Pod], Goal] | None = None
     take: Take = Take.EACH
     ranked: bool = False
     still: Callable[[Pod], bool] | None = None  # whether earlier moves have left it a reason to go
@@ -43,6 +35,9 @@ class Proposal:
 
     def reason(self, pod: Pod) -> str:
         return self.why if isinstance(self.why, str) else self.why(pod)
+
+    def goal_of(self, pod: Pod) -> Goal | None:
+        return self.goal(pod) if callable(self.goal) else self.goal
 
 
 START_OVER = Proposal((), "", take=Take.BACK)  # takes back every move of this strategy

@@ -12,7 +12,7 @@ from descheduler.plugins import registry
 from descheduler.plugins.args import one_of
 from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy import notices, presets
-from descheduler.policy.document import RESOURCE_KEYS, PolicySpec
+from descheduler.policy.document import RESOURCE_KEYS, WHERE_POSSIBLE, PolicySpec
 from descheduler.policy.problems import MAX_PROBLEMS, InvalidPolicy, Problem, explain
 from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec, wiring_mistakes
 from descheduler.policy.schema import fields, schema_of
@@ -57,7 +57,9 @@ def stray_keys(resource: Mapping[str, Any]) -> Iterator[Problem]:
 def compile_policy(spec: Mapping[str, Any]) -> Policy:
     parsed = _parse(dict(spec) if isinstance(spec, Mapping) else spec)
     written = [*parsed.profiles]
-    written += [presets.expand(name, parsed.preset_evictor) for name in parsed.presets]
+    written += [
+        presets.expand(name, parsed.preset_evictor, parsed.preset_args) for name in parsed.presets
+    ]
     remarks = list(notices.of_policy(parsed))
     profiles = []
     for index, each in enumerate(written):
@@ -77,7 +79,8 @@ def compile_policy(spec: Mapping[str, Any]) -> Policy:
         sampling_risk=parsed.disruption.sampling_risk_percent / 100,
         grace_seconds=parsed.grace_period_seconds,
         steering=parsed.steering,
-        replace_first=parsed.disruption.replace_first,
+        replace_first=bool(parsed.disruption.replace_first),
+        plain_fallback=parsed.disruption.replace_first == WHERE_POSSIBLE,
     )
     if problems := list(_missing_providers(parsed, settings)):
         raise InvalidPolicy(problems)

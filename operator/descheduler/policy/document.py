@@ -11,7 +11,7 @@ from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorTex
 from descheduler.plugins.evictor.default_evictor import DefaultEvictorArgs
 from descheduler.policy.approval import Approval
 from descheduler.policy.metrics import MetricsCollector, MetricsProvider
-from descheduler.policy.presets import Preset
+from descheduler.policy.presets import Preset, PresetArgs, check_compatible
 from descheduler.policy.profiles import DEFAULT_EVICTOR, ProfileSpec
 from descheduler.policy.scheduler import Schedulers
 from descheduler.policy.timing import Timing
@@ -22,6 +22,7 @@ API_VERSION = f"{GROUP}/{VERSION}"
 KIND = "DeschedulerPolicy"
 PLURAL = "deschedulerpolicies"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+WHERE_POSSIBLE = "WherePossible"
 RESOURCE_KEYS = ("apiVersion", "kind", "metadata", "spec", "status")
 
 
@@ -34,6 +35,12 @@ def _share(value: object) -> object:
     raise Mistake(f"{value!r} is neither a count from 1 nor a percentage from 1% to 100%", fix)
 
 
+def _overlap(value: object) -> object:
+    if isinstance(value, bool) or value == WHERE_POSSIBLE:
+        return value
+    raise Mistake(f"{value!r} is not a mode", f"use true, false or {WHERE_POSSIBLE}")
+
+
 class Disruption(Model):
     max_unavailable: Annotated[int | str, parsed_by(_share, int | str)] = Field(
         "10%",
@@ -41,14 +48,15 @@ class Disruption(Model):
         "unready included: a count or a percentage, and never less than one pod.",
     )
     sampling_risk_percent: Percent = Field(
-        0,
-        description="From 100 nodes on, the scheduler scores only some of them. A move is still "
-        "made if the chance that it misses every useful node is at most this.",
+        75,
+        description="From 100 nodes on, the scheduler scores only a sample of them. A move is "
+        "made if the chance of a miss is at most this, and a miss would make nothing worse.",
     )
-    replace_first: bool = Field(
+    replace_first: Annotated[bool | str, parsed_by(_overlap, bool | str)] = Field(
         False,
         description="Move the only replica of a Deployment by starting its replacement first. "
-        "The installer must allow it.",
+        "With true, a pod stays if two copies cannot run at once; with WherePossible, it is "
+        "then evicted plainly. The installer must allow it.",
     )
 
 
@@ -74,6 +82,9 @@ class PolicySpec(Approval, Timing):
     )
     presets: list[Preset] = Field(
         [], description="Ready-made profiles, which run after those in profiles."
+    )
+    preset_args: PresetArgs = Field(
+        default_factory=PresetArgs, description="Arguments for the presets that take any."
     )
     preset_evictor: DefaultEvictorArgs = Field(
         default_factory=DefaultEvictorArgs, description="DefaultEvictor's args for the presets."
@@ -109,9 +120,15 @@ class PolicySpec(Approval, Timing):
     @field_validator("presets")
     @classmethod
     def _not_opposed(cls, presets: list[Preset]) -> list[Preset]:
-        if {"BalanceLoad", "PackNodes"} <= set(presets):
-            raise Mistake("BalanceLoad and PackNodes undo each other", "keep one of them")
+        check_compatible(presets)
         return list(dict.fromkeys(presets))
+
+    @field_validator("preset_args")
+    @classmethod
+    def _args_are_used(cls, args: PresetArgs, info: ValidationInfo) -> PresetArgs:
+        if "presets" in info.data:
+            args.check_used_by(info.data["presets"])
+        return args
 
     # These two are rules of a field, since a rule of the model waits for every profile to be valid.
     @field_validator("metrics_providers")

@@ -33,6 +33,9 @@ _API_VERSIONS = {
     "PriorityClass": "scheduling.k8s.io/v1",
 }
 _BALANCE_STRATEGIES = {
+    "Consolidate",
+    "MakeRoomForPendingPods",
+    "MoveToCheaperNodes",
     "HighNodeUtilization",
     "LoadVariationRiskBalancing",
     "LowNodeUtilization",

@@ -1,7 +1,7 @@
 """Why a policy does or does not evict one pod."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from descheduler.cluster.pods import Pod
@@ -66,8 +66,10 @@ def explain(
     if pod.state.finished or not pod.shape.owners:
         fit = f"none, since it has {'finished' if pod.state.finished else 'no owner'}"
     else:
-        fit = f"fits {planner.landings.describe(pod)}"
-    alone = planner.plan()
+        fit = f"fits {planner.situation.placement.describe(pod)}"
+    alone = replace(
+        planner.plan(), refusals=tuple(r for s in planner.steps for r in s.refusals.values())
+    )
     findings = [
         _outcome(pod, report, real, Verdict.EVICTED)
         or _outcome(pod, report, alone, Verdict.PASSED_OVER)

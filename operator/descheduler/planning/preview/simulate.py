@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from descheduler.cluster.pods import Key
-from descheduler.cluster.snapshot import Snapshot
-from descheduler.planning.plan import Move, NodeLoad, Plan, Progress
+from descheduler.planning.plan import Command, Move, NodeLoad, Plan, Progress
 from descheduler.planning.planner import plan
 from descheduler.planning.preview.effects import Cluster, apply_plan, settle
 from descheduler.planning.settings import Settings
@@ -28,6 +27,7 @@ class Forecast:
     last: Plan  # for the cluster as it ends up; its refusals are what is left
     end: Cluster
     loads: Sequence[NodeLoad]
+    commands: Sequence[Command] = ()  # of every run, in order
 
     @property
     def looping(self) -> list[Move]:
@@ -61,29 +61,37 @@ def simulate(
     runs: list[tuple[Move, ...]] = []
     evicted: set[Key] = set()
     seen: dict[object, int] = {}
+    commands: list[Command] = []
     period = 0
     current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
     first = list(current.loads)
     while current.moves and not period and len(runs) < max_runs:
         runs.append(current.moves)
+        commands += current.commands
         on_run(len(runs) + 1)
         evicted |= {move.pod.key for move in current.moves}
         cluster = apply_plan(cluster, current, settings)
-        period = len(runs) - seen.setdefault(_arrangement(cluster.snapshot, evicted), len(runs))
+        period = len(runs) - seen.setdefault(_arrangement(cluster, evicted), len(runs))
         current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
     loads = [
         NodeLoad(start.node, start.zone, start.before, end.before)
         for start, end in zip(first, current.loads, strict=True)
     ]
     if not current.moves:
-        return Forecast(Ending.REST, runs, 0, current, cluster, loads)
+        return Forecast(Ending.REST, runs, 0, current, cluster, loads, commands)
     return Forecast(
-        Ending.LOOP if period else Ending.UNFINISHED, runs, period, current, cluster, loads
+        Ending.LOOP if period else Ending.UNFINISHED,
+        runs,
+        period,
+        current,
+        cluster,
+        loads,
+        commands,
     )
 
 
-def _arrangement(snapshot: Snapshot, evicted: set[Key]) -> object:
+def _arrangement(cluster: Cluster, evicted: set[Key]) -> object:
     """Equal for two clusters that differ only in which replica is which."""
-    replacements = filter(None, map(snapshot.pods.get, evicted))
+    replacements = filter(None, map(cluster.snapshot.pods.get, evicted))
     places = Counter((pod.shape, pod.node, pod.created) for pod in replacements)
-    return len(evicted), frozenset(places.items())
+    return len(evicted), frozenset(places.items()), cluster.expected_misses

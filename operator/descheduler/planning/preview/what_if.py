@@ -7,11 +7,13 @@ from itertools import count, islice
 from msgspec import structs
 
 from descheduler.cluster.objects import HOSTNAME
+from descheduler.cluster.owners import controller_kind
 from descheduler.cluster.pods import ANYWHERE, Pod
 from descheduler.cluster.selectors import Taint
 from descheduler.cluster.usage import Reading, Usage
 from descheduler.planning.preview.effects import Cluster, Departure, settle
 from descheduler.planning.settings import Settings
+from descheduler.plugins.context import belongs_to_kubelet
 
 _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _CONDITION_TAINTS = "node.kubernetes.io/"
@@ -60,7 +62,11 @@ def add_nodes(cluster: Cluster, like: str, number: int) -> Cluster:
 
 
 def _is_daemon(pod: Pod) -> bool:
-    return not pod.state.finished and any(owner.kind == "DaemonSet" for owner in pod.shape.owners)
+    return (
+        not pod.state.finished
+        and controller_kind(pod.shape).same_node
+        and not belongs_to_kubelet(pod.shape)
+    )
 
 
 def _copies(pod: Pod, nodes: list[str]) -> Iterator[Pod]:

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from descheduler.cluster.pods import Pod
+from descheduler.cluster.pods import Key, Pod
 from descheduler.plugins.args import ScopedArgs
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
@@ -14,7 +15,22 @@ from descheduler.scheduling.affinity import HeldTerm
 from descheduler.scheduling.arrays import NOWHERE, Ints, count_by
 from descheduler.scheduling.simulation import Simulation
 
-_GOAL = Goal(required=True)
+
+@dataclass(frozen=True, kw_only=True)
+class Apart(Goal):
+    """The pod shares a domain with none of its rivals."""
+
+    rivals: tuple[tuple[Key, str], ...]  # each with the label of the domain
+    required: bool = True
+
+    def is_unmet(self, context: Context, pod: Pod) -> bool:
+        for key, label in self.rivals:
+            rival = context.snapshot.pods.get(key)
+            if rival and rival.live and rival.node in context.snapshot.nodes:
+                domains = context.sim.nodes.domains(label).of
+                if domains[context.home(rival)] == domains[context.home(pod)] != NOWHERE:
+                    return True
+        return False
 
 
 class _Rule:
@@ -69,17 +85,22 @@ class RemovePodsViolatingInterPodAntiAffinity(Strategy[ScopedArgs]):
             rival, key = min(rivals(pod).items(), key=lambda found: found[0].key)
             return f"its anti-affinity forbids it to share a {key} with {rival}"
 
+        def apart(pod: Pod) -> Goal:
+            return Apart(rivals=tuple(sorted((r.key, label) for r, label in rivals(pod).items())))
+
         holders = np.array(list(broken), np.int64)
         pods = sorted(context.candidates(holders), key=lambda pod: -conflicts[table.slot[pod]])
         staying = _most_that_can_stay(context, pods, broken)
         pods.sort(key=lambda pod: table.slot[pod] in staying)
-        yield Proposal(pods, why, _GOAL, still=lambda pod: bool(rivals(pod)))
+        yield Proposal(pods, why, apart, still=lambda pod: bool(rivals(pod)))
         # The scheduler applies a rule both ways, so the others can make way for a protected holder.
         for holder in sorted(table.at(holders), key=lambda pod: pod.key):
             others = [] if context.may_evict(holder) else sorted(rivals(holder), key=str)
             if any(context.covers(pod.shape) and table.slot[pod] not in broken for pod in others):
                 reason = f"the anti-affinity of {holder}, which must stay, forbids it to be there"
-                yield Proposal(others, reason, _GOAL, Take.ALL)
+                labels = sorted(set(rivals(holder).values()))
+                goal = Apart(rivals=tuple((holder.key, label) for label in labels))
+                yield Proposal(others, reason, goal, Take.ALL)
 
 
 def _most_that_can_stay(

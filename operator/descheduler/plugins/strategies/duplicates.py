@@ -1,7 +1,7 @@
 """Spreads the replicas of a workload over nodes."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -11,16 +11,39 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.plugins.args import NamespacedArgs, OwnerKind
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy, owner_kinds
-from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
-from descheduler.scheduling.arrays import NOWHERE, Ints, count_by
+from descheduler.plugins.proposal import Goal, Proposal, Take
+from descheduler.plugins.transaction import Transaction
+from descheduler.scheduling.arrays import NOWHERE, Ints, Mask, count_by
 from descheduler.scheduling.pods import family
 from descheduler.scheduling.profiles import Check
+from descheduler.text import plural
 
 
 class RemoveDuplicatesArgs(NamespacedArgs):
     exclude_owner_kinds: list[OwnerKind] = Field(
         [], description="No pods with an owner, or top owner, of one of these kinds."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithinShare(Goal):
+    """No node holds more than this many of the pod's siblings."""
+
+    share: int
+    miss: str = "that node has its share of replicas already"
+
+    def is_unmet(self, context: Context, pod: Pod) -> bool:
+        return bool(_replica_counts(context, pod)[context.home(pod)] > self.share)
+
+    def destinations(self, context: Context, pod: Pod) -> Mask:
+        return _replica_counts(context, pod) < self.share
+
+    def harmless(self, context: Context, pod: Pod) -> Mask:
+        counts = _replica_counts(context, pod)
+        return counts <= int(counts[context.home(pod)])
+
+    def describe_gain(self, context: Context, pod: Pod) -> str:
+        return f"{_replica_counts(context, pod)[context.home(pod)]} left on {pod.node}"
 
 
 class RemoveDuplicates(Strategy[RemoveDuplicatesArgs]):
@@ -33,19 +56,20 @@ class RemoveDuplicates(Strategy[RemoveDuplicatesArgs]):
         excluded = owner_kinds(snapshot, shape).intersection(self.args.exclude_owner_kinds)
         return bool(shape.owners) and not excluded and super().covers(snapshot, shape)
 
-    def propose(self, context: Context) -> Proposals:
+    def plan(self, context: Context, transaction: Transaction) -> None:
         context.idle = "no node holds more than its share of a workload's replicas"
         for owner in _crowded_owners(context):
             for slots in _replica_sets(context, owner).values():
                 if pods := context.candidates(slots):
-                    yield from _thin_out(context, slots, pods)
+                    context.unmet += not _thin_out(context, transaction, pods)
+        if context.unmet:
+            workloads = plural(context.unmet, "workload")
+            context.shortfall = f"some node still holds more than its share of {workloads}"
 
     def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
         if not context.covers(pod.shape):
             return False
-        owner = family(pod.shape)
-        sets = context.once(_replica_sets, context, owner, key=owner)
-        counts = _counts(context, sets[_images(pod.shape)])
+        counts = _replica_counts(context, pod)
         most = counts[landings].max()
         return bool(most > counts[context.home(pod)] and most >= _share(context, counts, pod, 1))
 
@@ -73,7 +97,9 @@ def _crowded_owners(context: Context) -> list[tuple[str, str, str]]:
     return sorted(owners[i] for i in set(repeated.tolist()))
 
 
-def _counts(context: Context, slots: Ints) -> Ints:
+def _replica_counts(context: Context, pod: Pod) -> Ints:
+    owner = family(pod.shape)
+    slots = context.once(_replica_sets, context, owner, key=owner)[_images(pod.shape)]
     return count_by(context.sim.live_at[slots], len(context.sim.nodes))[:-1]
 
 
@@ -93,31 +119,27 @@ def _share(context: Context, counts: Ints, pod: Pod, lifted: int = 0) -> int:
         share = needed
 
 
-def _thin_out(context: Context, slots: Ints, pods: list[Pod]) -> Proposals:
-    """The share rises when a move takes the last room on a node."""
-    share = 0
-    while (now := _share(context, _counts(context, slots), pods[0])) > share:
+def _thin_out(context: Context, transaction: Transaction, pods: list[Pod]) -> bool:
+    """Says whether every node has its share. That rises when a move takes a node's last room."""
+    share, start = 0, transaction.savepoint()
+    while (now := _share(context, _replica_counts(context, pods[0]), pods[0])) > share:
         if share:
-            stayed = [pod for pod in pods if context.available[context.sim.pods.slot[pod]]]
-            yield Proposal(stayed, "", take=Take.BACK)
+            transaction.forget_refusals(start)
         share = now
-        if not (yield from _down_to(share, context, slots, pods)):
+        moved, stuck = _down_to(share, context, transaction, pods)
+        if not (moved and stuck):
             break
+    return bool(_replica_counts(context, pods[0])[context.nodes].max() <= share)
 
 
 def _down_to(
-    share: int, context: Context, slots: Ints, pods: list[Pod]
-) -> Generator[Proposal, bool, bool]:
-    """Returns whether some pods moved and some node is still over its share."""
-    counts, name = _counts(context, slots), "/".join(family(pods[0].shape)[1:])
+    share: int, context: Context, transaction: Transaction, pods: list[Pod]
+) -> tuple[bool, bool]:
+    """Returns whether some pods moved, and whether some node is still over its share."""
+    counts, name = _replica_counts(context, pods[0]), "/".join(family(pods[0].shape)[1:])
     moved = stuck = False
     if (share - 1) * np.count_nonzero(context.nodes) >= counts.sum():
         context.idle = f"{name} is as even as it can be over the nodes that it fits"
-    goal = Goal(
-        lambda _: _counts(context, slots) < share,
-        "that node has its share of replicas already",
-        lambda pod: f"{_counts(context, slots)[context.home(pod)]} left on {pod.node}",
-    )
     on_node = defaultdict(list)
     for pod in pods:
         on_node[context.home(pod)].append(pod)
@@ -125,8 +147,10 @@ def _down_to(
         for count in range(counts[node], share, -1):
             where = context.sim.nodes.names[node]
             why = f"{where} holds {count} replicas of {name}, and its share is {share}"
-            if not (yield Proposal(on_node[node], why, goal, Take.ONE)):
+            if not transaction.offer(
+                Proposal(on_node[node], why, WithinShare(share=share), Take.ONE)
+            ):
                 stuck = True
                 break
             moved = True
-    return moved and stuck
+    return moved, stuck

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Self
 
@@ -59,6 +60,29 @@ class NodeTaintsArgs(ScopedArgs):
         return self
 
 
+@dataclass(frozen=True, kw_only=True)
+class OffTaints(Goal):
+    """The pod is on a node that has none of these taints."""
+
+    taints: frozenset[Taint]
+    miss: str = "it is tainted too"
+
+    def is_unmet(self, context: Context, pod: Pod) -> bool:
+        return not self.taints.isdisjoint(context.snapshot.nodes[pod.node].taints)
+
+    def destinations(self, context: Context, pod: Pod) -> Mask | None:
+        # The scheduler itself keeps a pod off the NoSchedule ones.
+        return None if self.required else _without(context, self.taints)
+
+
+def _without(context: Context, taints: Iterable[Taint]) -> Mask:
+    nodes = context.sim.nodes
+    mask = nodes.every.copy()
+    for taint in taints:
+        mask[nodes.taints.get(taint, [])] = False
+    return mask
+
+
 class RemovePodsViolatingNodeTaints(Strategy[NodeTaintsArgs]):
     """Moves pods off nodes whose taints they do not tolerate."""
 
@@ -77,13 +101,17 @@ class RemovePodsViolatingNodeTaints(Strategy[NodeTaintsArgs]):
             if taints := self._offending(context, pod):
                 (hard if taints[0].effect == "NoSchedule" else soft).append(pod)
         why = partial(self._why, context)
-        yield Proposal(hard, why, Goal(required=True))
-        yield Proposal(soft, why, Goal(partial(self._untainted, context), "it is tainted too"))
+        yield Proposal(hard, why, partial(self._off_hard_taints, context))
+        yield Proposal(soft, why, lambda pod: OffTaints(taints=self._avoided(context, pod)))
+
+    def _off_hard_taints(self, context: Context, pod: Pod) -> Goal:
+        hard = (taint for taint in self._offending(context, pod) if taint.effect == "NoSchedule")
+        return OffTaints(taints=frozenset(hard), required=True)
 
     def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
         if not self.args.include_prefer_no_schedule or not context.covers(pod.shape):
             return False
-        untainted = self._untainted(context, pod)
+        untainted = _without(context, self._avoided(context, pod))
         return bool(untainted[context.home(pod)] and not untainted[landings].all())
 
     def _heeds(self, taint: Taint) -> bool:
@@ -109,9 +137,9 @@ class RemovePodsViolatingNodeTaints(Strategy[NodeTaintsArgs]):
     def _why(self, context: Context, pod: Pod) -> str:
         return f"it does not tolerate the taint {self._offending(context, pod)[0]} on {pod.node}"
 
-    def _untainted(self, context: Context, pod: Pod) -> Mask:
-        nodes = context.sim.nodes
-        mask = nodes.every.copy()
-        for taint in self._breaches(nodes.taints, pod.shape.spec.tolerations):
-            mask[nodes.taints[taint]] = False
-        return mask
+    def _avoided(self, context: Context, pod: Pod) -> frozenset[Taint]:
+        """Those of all the cluster's taints that the pod is to keep off."""
+        tolerations = pod.shape.spec.tolerations
+        return frozenset(
+            context.once(self._breaches, context.sim.nodes.taints, tolerations, key=tolerations)
+        )

@@ -112,9 +112,14 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
 
     def notices(self) -> list[str]:
         known, args = get_args(KnownStatus), self.args
+        wanted = (*args.pod_statuses, *args.container_statuses, *args.states)
+        if "Terminating" in wanted:
+            return [
+                "Terminating matches no pod, since evicting one that is terminating does nothing"
+            ]
         return [
             f"{self.name} waits for the unusual status {status!r}; {fix}"
-            for status in (*args.pod_statuses, *args.container_statuses, *args.states)
+            for status in wanted
             if status.removeprefix("Init:") not in known and (fix := suggest(status, known, 0.85))
         ]
 
@@ -151,6 +156,9 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
             live = (state for state in context.sim.pods.states if not state.finished)
             if (most := max(map(self._restarts, live), default=0)) <= allowed:
                 return f"no pod has restarted over {plural(allowed, 'time')}; the most is {most}"
+        statuses, states = self.args.pod_statuses, context.sim.pods.states
+        if statuses and not any(set(statuses).intersection(_statuses(state)) for state in states):
+            return f"no pod is {' or '.join(statuses)}"
         return "no pod meets every criterion"
 
     def _places(self, context: Context) -> Mask:
@@ -177,7 +185,7 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
         args, containers = self.args, self._containers(state)
         telling = [c for c in containers if _speaks_for_pod(c, state)]
         criteria: list[tuple[Sequence[object], Sequence[object], str]] = [
-            (args.pod_statuses, [state.phase, state.reason, printed_status(state)], "it is"),
+            (args.pod_statuses, _statuses(state), "it is"),
             (args.container_statuses, [c.reason for c in containers], "a container is in"),
             (args.states, [state.phase, state.reason, *(c.reason for c in telling)], "it is"),
             (args.exit_codes, [c.exit_code for c in telling if c.role != "ephemeral"], "it exited"),
@@ -206,6 +214,10 @@ class PodStatusPhase(Strategy[PodStatusPhaseArgs]):
         if args.min_state_seconds and seconds_in_state(pod, now) < args.min_state_seconds:
             return False
         return not args.conditions or any(entry.matches(pod, now) for entry in args.conditions)
+
+
+def _statuses(state: State) -> list[str]:
+    return [state.phase, state.reason, printed_status(state)]
 
 
 def _older_than(seconds: int, pod: Pod, now: float) -> bool:

@@ -1,8 +1,8 @@
 """Upstream's three strategies for age, failure and restarts, each a spelling of PodStatusPhase."""
 
-import json
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -108,9 +108,23 @@ class Translation(Strategy[A]):
         return self._equivalent.covers(snapshot, shape)
 
     def notices(self) -> list[str]:
-        args = self._equivalent.args.model_dump(by_alias=True, exclude_defaults=True)
-        written = {key: value for key, value in args.items() if value != {}}
-        return [f"{self.name} runs as PodStatusPhase with args {json.dumps(written)}"]
+        words = "; ".join(_in_words(self._shown_args()))
+        return [f"{self.name} runs as PodStatusPhase, with {words}"]
+
+    def _shown_args(self) -> dict[str, Any]:
+        return self._equivalent.args.model_dump(by_alias=True, exclude_defaults=True)
+
+
+def _in_words(args: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in args.items():
+        if isinstance(value, dict):
+            yield from _in_words(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and isinstance(value[0], dict):
+            for index, entry in enumerate(value):
+                yield from _in_words(entry, f"{prefix}{key}[{index}].")
+        else:
+            values = value if isinstance(value, list) else [value]
+            yield f"{prefix}{key}: {', '.join(map(str, values))}"
 
 
 class PodLifeTime(Translation[PodLifeTimeArgs]):
@@ -123,6 +137,11 @@ class RemoveFailedPods(Translation[RemoveFailedPodsArgs]):
     """Removes pods in phase Failed."""
 
     Args = RemoveFailedPodsArgs
+
+    def _shown_args(self) -> dict[str, Any]:
+        """The second that parts "at least" from "older than" would only puzzle a reader."""
+        age = self.args.min_pod_lifetime_seconds
+        return super()._shown_args() | ({"maxLifetimeSeconds": age} if age else {})
 
 
 class RemovePodsHavingTooManyRestarts(Translation[TooManyRestartsArgs]):

@@ -1,6 +1,7 @@
 """Restores topology spread constraints."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -14,6 +15,7 @@ from descheduler.plugins.contract import Strategy
 from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
 from descheduler.scheduling.arrays import NOWHERE, Ints, Mask
 from descheduler.scheduling.spread import Census, constraints_of
+from descheduler.text import plural
 
 
 class TopologySpreadArgs(ScopedArgs):
@@ -31,11 +33,30 @@ class TopologySpreadArgs(ScopedArgs):
         return frozenset(kind == "DoNotSchedule" for kind in self.constraints or ["DoNotSchedule"])
 
 
+@dataclass(frozen=True, kw_only=True)
+class LessSkew(Goal):
+    """One of the pod's constraints is less skewed, and none is more so."""
+
+    hardness: frozenset[bool]  # the values of `Spread.hard` that count
+    miss: str = "that does not lessen the skew"
+
+    def is_unmet(self, context: Context, pod: Pod) -> bool:
+        return bool(_Balance(context, pod.shape, self.hardness).broken())
+
+    def destinations(self, context: Context, pod: Pod) -> Mask:
+        mends, harmless = _Balance(context, pod.shape, self.hardness).effects(pod)
+        return mends & harmless
+
+    def harmless(self, context: Context, pod: Pod) -> Mask:
+        return _Balance(context, pod.shape, self.hardness).effects(pod)[1]
+
+
 class RemovePodsViolatingTopologySpreadConstraint(Strategy[TopologySpreadArgs]):
     """Moves pods between domains until their topology spread constraints hold."""
 
     Args = TopologySpreadArgs
     phase = "balance"
+    checks_setting = "topologyBalanceNodeFit"
 
     def propose(self, context: Context) -> Proposals:
         context.idle = "every topology spread constraint holds"
@@ -46,28 +67,28 @@ class RemovePodsViolatingTopologySpreadConstraint(Strategy[TopologySpreadArgs]):
             groups[key].append(shape)
         skewed = []
         for shapes in groups.values():
-            balance = self._balance(context, shapes[0])
+            balance = _Balance(context, shapes[0], self.args.hardness)
             if balance.broken() and (pods := context.candidates(context.sim.pods.slots(shapes))):
                 skewed.append((pods, balance))
         for pods, balance in sorted(skewed, key=lambda found: found[0][0].key):
             yield from self._even_out(context, balance, pods)
+        if left := sum(bool(balance.broken()) for _, balance in skewed):
+            context.shortfall = (
+                f"{left} of {plural(len(skewed), 'skewed workload')} cannot be evened out"
+            )
+            context.unmet = left
 
     def would_undo(self, context: Context, pod: Pod, landings: Ints) -> bool:
         if not pod.shape.spec.spread or not context.covers(pod.shape):
             return False
-        return not self._balance(context, pod.shape).effects(pod)[1][landings].all()
-
-    def _balance(self, context: Context, shape: Shape) -> "_Balance":
-        spreading = context.scheduler.filters.spreading
-        kinds = sorted(self.args.hardness, reverse=True)
-        return _Balance(context, [c for hard in kinds for c in spreading.censuses(shape, hard)])
+        return not _Balance(context, pod.shape, self.args.hardness).effects(pod)[1][landings].all()
 
     def _even_out(self, context: Context, balance: "_Balance", pods: list[Pod]) -> Proposals:
         checks = self.args.topology_balance_node_fit.checks
         slots = np.array([context.sim.pods.slot[pod] for pod in pods])
         while (broken := balance.broken()) and len(tier := balance.most_in_excess(slots, broken)):
             required = any(census.constraint.hard for census, _ in broken)
-            goal = Goal(balance.improving, "that does not lessen the skew", None, required)
+            goal = LessSkew(hardness=self.args.hardness, required=required)
             offered = context.sim.pods.at(slots[tier])
             why = partial(balance.why, broken)
             accepted = yield Proposal(offered, why, goal, Take.ONE, checks=checks)
@@ -80,8 +101,10 @@ Broken = list[tuple[Census, Ints]]  # each with its counts
 class _Balance:
     """All the constraints of one kind of pod, which have to be solved together."""
 
-    def __init__(self, context: Context, censuses: list[Census]) -> None:
-        self._context, self._censuses = context, censuses
+    def __init__(self, context: Context, shape: Shape, hardness: frozenset[bool]) -> None:
+        spreading, kinds = context.scheduler.filters.spreading, sorted(hardness, reverse=True)
+        self._context = context
+        self._censuses = [census for hard in kinds for census in spreading.censuses(shape, hard)]
 
     def broken(self) -> Broken:
         counted = ((census, census.counts(self._context.sim.live_at)) for census in self._censuses)
@@ -119,10 +142,6 @@ class _Balance:
             if _skew(census, counts) > limit:
                 mends |= counted & (there < left)
         return mends, harmless
-
-    def improving(self, pod: Pod) -> Mask:
-        mends, harmless = self.effects(pod)
-        return mends & harmless
 
     def why(self, broken: Broken, pod: Pod) -> str:
         home = self._context.home(pod)
