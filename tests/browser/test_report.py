@@ -97,6 +97,16 @@ def test_it_shows_what_the_json_holds(report, page):
     expect(page.get_by_role("tooltip")).to_contain_text(f"{NODES[0]}cpu 70% → 45%")
 
 
+def test_it_marks_downtime_and_replacing_first(report, page):
+    objects = [retiring(), node("n2"), workload("db", ["n1"], kind="StatefulSet")]
+    report(objects, {TAINTS: {}})
+    expect(page.locator("#evictions mark.bad")).to_have_text("downtime")
+    expect(figure(page, "With downtime")).to_have_text("1")
+    objects[-1] = workload("web", ["n1"])
+    report(objects, {TAINTS: {}}, disruption={"replaceFirst": True})
+    expect(page.locator("#evictions mark")).to_have_text(["replaced first"])
+
+
 def test_a_pod_that_two_strategies_select_counts_once(report, page):
     objects = [retiring(), node("n2", "1"), workload("big", ["n1"], "6")]
     plan = report(objects, {TAINTS: {}, "LowNodeUtilization": LOW})

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_FORMS = "A DeschedulerPolicy, an upstream policy, a ConfigMap, Helm values or a HelmRelease"
+_FORMS = "A policy, Helm values, a manifest that holds either, or a KubeDescheduler"
 
 
 def read_file(path: str | Path) -> "list[Found]":

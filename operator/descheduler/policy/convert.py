@@ -110,7 +110,7 @@ def _drop_default_evictor(profile: dict[str, Any]) -> None:
 
 def differences(found: Found) -> Iterator[str]:
     """Where the policy will behave otherwise than it did upstream."""
-    if found.form == Form.RESOURCE:
+    if found.form in (Form.RESOURCE, Form.OUR_VALUES):
         return
     spec = found.policy.spec
     if not (spec.interval or spec.schedule):

@@ -14,6 +14,17 @@ def blank(value: object) -> bool:
     return value is None or value == []
 
 
+def dig(value: object, *keys: str) -> Any:
+    """What is at these keys, or None if anything on the way is not a map."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 @dataclass
 class Draft:
     root: Path  # where the body is in its document

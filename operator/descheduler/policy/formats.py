@@ -7,27 +7,27 @@ from enum import StrEnum
 from typing import Any
 
 from descheduler.plugins.args import one_of, suggest
-from descheduler.policy import launch, v1alpha1
+from descheduler.policy import foreign, launch, openshift, v1alpha1, wrappers
 from descheduler.policy.compile import Policy, compile_policy, stray_keys
 from descheduler.policy.document import API_VERSION, KIND
 from descheduler.policy.draft import Draft, blank
 from descheduler.policy.problems import MAX_PROBLEMS, InvalidPolicy, Problem
 from descheduler.policy.schema import Path, descend
 from descheduler.policy.syntax import PLACEHOLDER, UNFILLED, Document, Origin, parse
+from descheduler.policy.wrappers import BODY, RENDERED
+from descheduler.text import listed, shorten
 
 V1ALPHA1, V1ALPHA2 = "descheduler/v1alpha1", "descheduler/v1alpha2"
 _VERSIONS = (API_VERSION, V1ALPHA2, V1ALPHA1)
 _BODY_KEYS = {"profiles", "strategies", "presets"}
-_BODY, _BODY_VERSION = "deschedulerPolicy", "deschedulerPolicyAPIVersion"  # in the chart's values
-_RENDERED = "helm get manifest RELEASE"
+_BODY_VERSION = "deschedulerPolicyAPIVersion"  # in the values of upstream's chart
 _METADATA = (
     *("name", "generateName", "namespace", "labels", "annotations", "finalizers", "uid"),
     *("resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "selfLink"),
     *("deletionGracePeriodSeconds", "ownerReferences", "managedFields"),
 )
+_RECORDS = ("DeschedulerRun", "DeschedulerReport")  # the other kinds of our API group
 _WORKLOADS = ("CronJob", "Deployment", "Job")
-# A ConfigMap's other entries need not be YAML.
-_HOLDS_POLICY = re.compile(rf"""kind["']?: *["']?{KIND}|{_BODY}["']?:|descheduler/v1alpha""")
 
 
 class Form(StrEnum):
@@ -38,6 +38,8 @@ class Form(StrEnum):
     MANIFESTS = "ConfigMap and workload"
     HELM_VALUES = "Helm values"
     HELM_RELEASE = "HelmRelease"
+    OUR_VALUES = "values of this operator's chart"
+    OPENSHIFT = openshift.KIND
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,17 @@ class _Candidate:
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
+_PassedOver = list[tuple[dict[str, Any], str]]  # objects that are no policy, each with its place
+
+
 def read_policies(data: bytes, filename: str) -> list[Found]:
     """Every policy in a file, and at least one. Any problem refuses the whole file."""
     documents = parse(data, Origin(filename))
     found: list[Found] = []
     problems: list[Problem] = []
     named: dict[str, str] = {}
-    for candidate in _search(documents):
+    passed_over: _PassedOver = []
+    for candidate in _search(documents, passed_over):
         if candidate.metadata.get("name"):
             _claim_name(candidate, named)
         try:
@@ -76,7 +82,7 @@ def read_policies(data: bytes, filename: str) -> list[Found]:
             break
     problems[:0] = [each for document in documents for each in document.repeats][:MAX_PROBLEMS]
     if problems or not found:
-        raise InvalidPolicy(problems or [_nothing_in(documents, filename)])
+        raise InvalidPolicy(problems or [_nothing_in(documents, passed_over, filename)])
     return found
 
 
@@ -88,17 +94,21 @@ def _claim_name(candidate: _Candidate, named: dict[str, str]) -> None:
     named.setdefault(candidate.name, candidate.document.place(at))
 
 
-def _nothing_in(documents: list[Document], filename: str) -> Problem:
+def _nothing_in(documents: list[Document], passed_over: _PassedOver, filename: str) -> Problem:
     if all(blank(document.value) for document in documents):
         return Problem((), "the file is empty", place=filename)
-    message = f"found no {KIND}, and no ConfigMap, HelmRelease or Helm values that hold one"
-    fix = f"if the chart's default policy is in use, give the output of: {_RENDERED}"
+    for value, place in passed_over:
+        if problem := foreign.of_object(value):
+            return replace(problem, place=place)
+    kinds = listed(shorten(str(value["kind"]), 63) for value, _ in passed_over if value.get("kind"))
+    message = f"found no {KIND}, and no Helm values that hold one" + (kinds and f", in its {kinds}")
+    fix = f"if the values are elsewhere or are the chart's defaults, give the output of: {RENDERED}"
     return Problem((), message, fix, filename)
 
 
-def _name(value: dict[str, Any]) -> str:
+def _name(value: dict[str, Any], otherwise: str = "default") -> str:
     metadata = value.get("metadata")
-    return str((isinstance(metadata, dict) and metadata.get("name")) or "default")
+    return str((isinstance(metadata, dict) and metadata.get("name")) or otherwise)
 
 
 def _objects(value: object, at: Path = ()) -> Iterator[tuple[dict[str, Any], Path]]:
@@ -111,67 +121,84 @@ def _objects(value: object, at: Path = ()) -> Iterator[tuple[dict[str, Any], Pat
         yield value, at
 
 
-def _search(documents: list[Document]) -> Iterator[_Candidate]:
+def _search(documents: list[Document], passed_over: _PassedOver) -> Iterator[_Candidate]:
     objects = [(document, *each) for document in documents for each in _objects(document.value)]
     workloads = [value for _, value, _ in objects if value.get("kind") in _WORKLOADS]
     for document, value, at in objects:
-        kind, version = value.get("kind"), value.get("apiVersion")
-        if kind == "ConfigMap":
-            yield from _in_config_map(document, value, at, workloads)
-        elif kind == "HelmRelease":
-            yield from _in_release(document, value, at)
-        elif version == API_VERSION or (kind == KIND and "spec" in value):
-            yield _resource(document, value, at)
-        elif not version and kind != KIND and (kind or _BODY in value or not _BODY_KEYS & {*value}):
-            yield from _in_values(document, value, at)
-        elif kind == KIND or version in _VERSIONS or not version:
-            yield _upstream(document, value, at)
-
-
-def _in_config_map(
-    document: Document, config_map: dict[str, Any], at: Path, workloads: list[dict[str, Any]]
-) -> Iterator[_Candidate]:
-    data, name = config_map.get("data"), _name(config_map)
-    for key, text in data.items() if isinstance(data, dict) else ():
-        if not (isinstance(text, str) and _HOLDS_POLICY.search(text)):
+        if candidate := _policy_object(document, value, at):
+            yield candidate
             continue
-        for candidate in _search(document.embedded((*at, "data", key))):
-            if candidate.form in (Form.V1ALPHA1, Form.V1ALPHA2):
-                launched = launch.from_workloads(candidate.draft, name, workloads)
-                candidate.form = Form.MANIFESTS if launched else Form.CONFIG_MAP
-            yield candidate if candidate.form == Form.RESOURCE else replace(candidate, name=name)
+        passed_over.append((value, document.place(at)))
+        for held in wrappers.contents(value, at):
+            for candidate in _in_wrapper(document, held, passed_over):
+                yield _wrapped(candidate, value, held, workloads)
 
 
-def _in_release(document: Document, release: dict[str, Any], at: Path) -> Iterator[_Candidate]:
-    spec = release.get("spec")
-    if isinstance(spec, dict):
-        for candidate in _in_values(document, spec.get("values"), (*at, "spec", "values")):
-            if spec.get("valuesFrom"):
-                candidate.draft.notices.append("the release's valuesFrom are not in this file")
-            yield replace(candidate, form=Form.HELM_RELEASE, name=_name(release))
+def _policy_object(document: Document, value: dict[str, Any], at: Path) -> _Candidate | None:
+    kind, version = value.get("kind"), value.get("apiVersion")
+    if kind == openshift.KIND:
+        return _Candidate(document, openshift.translate(value, at), Form.OPENSHIFT, _name(value))
+    if foreign.of_object(value):
+        return None
+    if (kind == KIND and "spec" in value) or (version == API_VERSION and kind not in _RECORDS):
+        return _resource(document, value, at)
+    bare_body = not version and not kind and BODY not in value and _BODY_KEYS & value.keys()
+    if kind == KIND or version in (V1ALPHA1, V1ALPHA2) or bare_body:
+        return _upstream(document, value, at)
+    return None
 
 
-def _in_values(document: Document, values: object, at: Path) -> Iterator[_Candidate]:
-    if not isinstance(values, dict):
-        return
-    if _BODY not in values:
-        for key, subchart in values.items():
-            yield from _in_values(document, subchart, (*at, key))
-        return
-    draft = Draft((*at, _BODY))
-    draft.spec |= draft.map_at(values[_BODY], draft.root)
+def _in_wrapper(
+    document: Document, held: wrappers.Held, passed_over: _PassedOver
+) -> Iterator[_Candidate]:
+    value, at = held.value, held.at
+    if isinstance(value, str):
+        yield from _search(document.embedded(at), passed_over)
+    elif BODY in value:
+        yield _upstreams_values(document, value, at)
+    elif policies := wrappers.our_policies(value):
+        for name, spec in policies.items():
+            draft = Draft((*at, "policies", name), dict(spec))
+            yield _Candidate(document, draft, Form.OUR_VALUES, name)
+    elif candidate := _policy_object(document, value, at):
+        yield candidate
+
+
+def _wrapped(
+    candidate: _Candidate,
+    wrapper: dict[str, Any],
+    held: wrappers.Held,
+    workloads: list[dict[str, Any]],
+) -> _Candidate:
+    """A policy takes its name from what holds it, and perhaps how it is run."""
+    kind = wrapper.get("kind")
+    if candidate.form in (Form.HELM_VALUES, Form.OUR_VALUES):
+        wrappers.apply_release(candidate.draft, held.release)
+    if candidate.form in (Form.RESOURCE, Form.OUR_VALUES, Form.OPENSHIFT):
+        return candidate
+    if kind == "ConfigMap" and candidate.form in (Form.V1ALPHA1, Form.V1ALPHA2):
+        launched = launch.from_workloads(candidate.draft, _name(wrapper), workloads)
+        candidate.form = Form.MANIFESTS if launched else Form.CONFIG_MAP
+    elif kind == "HelmRelease" and candidate.form == Form.HELM_VALUES:
+        candidate.form = Form.HELM_RELEASE
+    return replace(candidate, name=_name(wrapper, held.release_name or candidate.name))
+
+
+def _upstreams_values(document: Document, values: dict[str, Any], at: Path) -> _Candidate:
+    draft = Draft((*at, BODY))
+    draft.spec |= draft.map_at(values[BODY], draft.root)
     launch.from_values(draft, values, at)
     if not draft.spec.get("profiles") or "strategies" in draft.spec:
         draft.notices.append(
             "Helm may have merged chart defaults that are not in this file; for the policy as it "
-            f"runs, convert the output of: {_RENDERED}"
+            f"runs, convert the output of: {RENDERED}"
         )
     declared = draft.spec.pop("apiVersion", None)
     _check_kind(draft, draft.spec.pop("kind", KIND), draft.root)
     _by_shape(draft, values.get(_BODY_VERSION) or declared, (*at, _BODY_VERSION))
     for key in _BODY_KEYS & values.keys():
-        draft.refuse((*at, key), "the chart ignores it here", f"it belongs under {_BODY}")
-    yield _Candidate(document, draft, Form.HELM_VALUES)
+        draft.refuse((*at, key), "the chart ignores it here", f"it belongs under {BODY}")
+    return _Candidate(document, draft, Form.HELM_VALUES)
 
 
 def _check_kind(draft: Draft, kind: object, at: Path) -> None:
@@ -249,7 +276,7 @@ def _finish(candidate: _Candidate) -> Found:
     try:
         policy = compile_policy(draft.spec)
     except InvalidPolicy as error:
-        problems += map(draft.traced, error.problems)
+        problems += map(draft.traced, foreign.in_plugins(draft.spec) or error.problems)
     # Whatever else is wrong with a placeholder, that it is one comes first.
     unfilled = {draft.traced(Problem(at, "")).at for at in _placeholders(draft.spec, ("spec",))}
     unfilled |= {p.at for p in problems if _is_placeholder(document.value, p.at)}

@@ -4,23 +4,13 @@ or in the CronJob or Deployment that starts it."""
 from collections.abc import Iterable
 from typing import Any
 
-from descheduler.policy.draft import Draft
+from descheduler.policy.draft import Draft, as_list, dig
 from descheduler.policy.schema import Path
 
 Flags = dict[str, tuple[object, Path]]  # by name without its punctuation: value, and where it is
 
 # What Go's flags take for a boolean. A bare flag, which is null in the chart's values, is true.
 _FLAG = dict.fromkeys(("none", "1", "t", "true"), True) | dict.fromkeys(("0", "f", "false"), False)
-
-
-def _dig(value: object, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _bare(flag: str) -> str:
@@ -50,7 +40,7 @@ def _take_flags(draft: Draft, flags: Flags) -> None:
 def _take_schedule(draft: Draft, holder: object, at: Path) -> None:
     if "interval" not in draft.spec:  # with an interval, the first Job never ends
         for key in ("schedule", "timeZone"):
-            draft.take(key, _dig(holder, key) or None, (*at, key))
+            draft.take(key, dig(holder, key) or None, (*at, key))
 
 
 def from_values(draft: Draft, values: dict[str, Any], at: Path) -> None:
@@ -63,7 +53,7 @@ def from_values(draft: Draft, values: dict[str, Any], at: Path) -> None:
         draft.refuse((*at, "kind"), f"the chart has no kind {kind!r}", "use CronJob or Deployment")
     if values.get(unused) and not values.get(used):
         draft.notices.append(f"the chart ignores {unused} for a {kind}, and so it is left out")
-    flags = _flags_in(_list(values.get("command")), (*at, "command"))
+    flags = _flags_in(as_list(values.get("command")), (*at, "command"))
     for name, value in draft.map_at(values.get("cmdOptions"), (*at, "cmdOptions")).items():
         flags[_bare(name)] = (value, (*at, "cmdOptions", name))
     _take_flags(draft, flags)
@@ -76,15 +66,15 @@ def from_workloads(draft: Draft, config_map: str, objects: Iterable[dict[str, An
     """Whether one of the objects runs upstream on this ConfigMap, as in a rendered chart."""
     for workload in objects:
         spec = workload.get("spec")
-        pod = _dig(_dig(spec, "jobTemplate", "spec") or spec, "template", "spec")
-        if not any(_dig(v, "configMap", "name") == config_map for v in _list(_dig(pod, "volumes"))):
+        pod = dig(dig(spec, "jobTemplate", "spec") or spec, "template", "spec")
+        if not any(dig(v, "configMap", "name") == config_map for v in as_list(dig(pod, "volumes"))):
             continue
-        for container in _list(_dig(pod, "containers")):
-            command = _list(_dig(container, "command")) + _list(_dig(container, "args"))
+        for container in as_list(dig(pod, "containers")):
+            command = as_list(dig(container, "command")) + as_list(dig(container, "args"))
             if "policyconfigfile" in (flags := _flags_in(command, draft.root)):
                 _take_flags(draft, flags)
                 _take_schedule(draft, spec, draft.root)
-                stopped = _dig(spec, "suspend") or _dig(spec, "replicas") == 0
+                stopped = dig(spec, "suspend") or dig(spec, "replicas") == 0
                 draft.take("suspend", stopped or None, draft.root)
                 return True
     return False

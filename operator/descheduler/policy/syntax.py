@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import yaml
@@ -70,6 +70,13 @@ def dump(documents: list[Any]) -> str:
     return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, width=100)
 
 
+@dataclass
+class Tally:
+    """The values read so far from one file, with those of the documents within its strings."""
+
+    values: int = 0
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where some text is: a file, or a string within one that starts on `line`."""
@@ -77,6 +84,7 @@ class Origin:
     filename: str
     line: int = 1
     keeps_lines: bool = True
+    tally: Tally = field(default_factory=Tally)
 
     def line_of(self, offset: int) -> int:
         return self.line + (offset if self.keeps_lines else 0)
@@ -121,7 +129,7 @@ class Document:
         node, _ = self._find(path)
         block = getattr(node, "style", None) == "|"
         line = self.origin.line_of(node.start_mark.line + block)
-        origin = Origin(self.origin.filename, line, block and self.origin.keeps_lines)
+        origin = replace(self.origin, line=line, keeps_lines=block and self.origin.keeps_lines)
         documents = parse(node.value, origin)
         self.repeats.extend(problem for document in documents for problem in document.repeats)
         return [replace(document, repeats=self.repeats) for document in documents]
@@ -165,7 +173,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, data: bytes | str, origin: Origin
 
 def _check_size(data: bytes | str, origin: Origin) -> None:
     """Counts on the stream of events, before anything recurses or an alias is expanded."""
-    total = 0
+    total = origin.tally.values
     anchored: dict[str | None, tuple[int, int]] = {}  # values and depth
     open_: list[list[Any]] = [[None, 0, 0]]  # anchor, the total before it, and depth within
     for event in yaml.parse(data, Loader=_Loader):
@@ -191,6 +199,7 @@ def _check_size(data: bytes | str, origin: Origin) -> None:
             raise origin.refusal(line, message)
         if len(open_) + depth > MAX_DEPTH:
             raise origin.refusal(line, f"the file is nested more than {MAX_DEPTH} levels deep")
+    origin.tally.values = total
 
 
 def _repeats(node: yaml.Node, path: Path, origin: Origin) -> Iterator[Problem]:

@@ -85,7 +85,7 @@ def view_forecast(
     policy: str, notices: Sequence[str], changes: Sequence[str], forecast: Forecast
 ) -> SimulationView:
     """All the runs as one plan, whose refusals and shortfalls are those left at the end."""
-    commands = tuple(Command(None, moves) for moves in forecast.runs)
+    commands = tuple(forecast.commands)
     whole = view_plan(
         policy, notices, replace(forecast.last, commands=commands, loads=forecast.loads)
     )
@@ -208,7 +208,7 @@ def _steps(plan: Plan) -> list[StepView]:
             idle=report.idle,
             notices=list(report.notices),
             error=report.error,
-            goal=_goal(report, evictions[report.step], refusals[report.step]),
+            goal=_goal(report, evictions[report.step]),
             shortfall=report.shortfall,
             unmet=report.unmet,
         )
@@ -216,11 +216,10 @@ def _steps(plan: Plan) -> list[StepView]:
     ]
 
 
-def _goal(report: StepReport, evictions: int, refusals: int) -> Literal["", "Reached", "Missed"]:
+def _goal(report: StepReport, evictions: int) -> Literal["", "Reached", "Missed"]:
     if report.shortfall:
         return "Missed"
-    # A strategy need not measure its goal, and then a pod that stays leaves the answer open.
-    return "Reached" if evictions and not refusals else ""
+    return "Reached" if evictions else ""
 
 
 def _loop(forecast: Forecast) -> LoopView | None:
