@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from functools import partial
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -143,6 +144,30 @@ def test_by_default_the_operator_reads_no_secret_and_changes_no_workload():
 )
 def test_a_feature_adds_only_its_own_rights(values, resources):
     assert {right[:3] for right in rights(values) - rights({})} == resources
+
+
+MUTATING = "--api-versions=admissionregistration.k8s.io/{}/MutatingAdmissionPolicy"
+
+
+@pytest.mark.parametrize(
+    ("flags", "version"),
+    [
+        (["--kube-version=1.35.0"], None),
+        (["--kube-version=1.33.0", MUTATING.format("v1alpha1")], "v1alpha1"),
+        (["--kube-version=1.35.0", *map(MUTATING.format, ("v1beta1", "v1alpha1"))], "v1beta1"),
+        (["--kube-version=1.36.1-eks-1"], "v1"),
+    ],
+)
+def test_directing_takes_the_newest_version_served_and_without_one_no_rights(flags, version):
+    values = "--set=allow.directing=true,crds.install=false"
+    text = subprocess.check_output([program("helm"), "template", CHART, values, *flags], text=True)
+    made = {manifest["kind"]: manifest for manifest in filter(None, yaml.safe_load_all(text))}
+
+    assert "Job" not in made  # kubectl would run the hook for an uninstall at once
+    if version:
+        assert made["MutatingAdmissionPolicy"]["apiVersion"].endswith(f"/{version}")
+    else:
+        assert ("MutatingAdmissionPolicy" in made, "pods/status" in text) == (False, False)
 
 
 def test_kustomize_installs_the_operator_and_removing_it_leaves_policies(cluster, crds):

@@ -44,45 +44,40 @@ spec:
         ? has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner,
             'awaited.descheduler.io/' + owner.uid in params.metadata.annotations)
         : request.dryRun
-  variables:
-    # An entry is its deadline, the process that wrote it and, if they are known, the pods' names.
-    - name: entries
-      expression: >-
-        object.metadata.ownerReferences.map(owner, 'awaited.descheduler.io/' + owner.uid)
-        .map(key, key in params.metadata.annotations, params.metadata.annotations[key].split(' '))
-    # CEL has no clock, but the API server has just stamped the request's time on the pod.
-    - name: now
-      expression: timestamp(object.metadata.managedFields[0].time)
-    - name: holders
-      expression: >-
-        variables.entries.map(entry, variables.now < timestamp(entry[0])
-          && (size(entry) == 2 || object.metadata.?name.orValue('') in entry), entry[1])
-    - name: gates
-      expression: object.spec.?schedulingGates.orValue([]).map(gate, gate.name)
-    - name: gated
-      expression: "'descheduler.io/directing' in variables.gates"
-    # The API server refuses a pod that has both a node and a gate.
-    - name: bound
-      expression: object.spec.?nodeName.orValue('') != ''
+  {{- /* These are Helm's variables, since a policy's own do not compile in Kubernetes 1.32. */}}
+  {{- $gates := "object.spec.?schedulingGates.orValue([]).map(gate, gate.name)" }}
+  {{- $gated := print "'descheduler.io/directing' in " $gates }}
+  {{- $bound := "object.spec.?nodeName.orValue('') != ''" }}
   mutations:
+    # An entry is its deadline, the process that wrote it and, if they are known, the pods' names.
+    # CEL has no clock, but the API server has just put the request's time in managedFields.
+    # It would refuse a pod that has the gate twice, or both a gate and a node.
     - patchType: JSONPatch
       jsonPatch:
-        expression: >-
-          object.kind != 'Pod' || request.dryRun || variables.gated || variables.bound
-          || size(variables.holders) == 0 ? [] :
-          (has(object.metadata.labels) ? [] : [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}])
-          + (size(variables.gates) > 0 ? [] : [JSONPatch{op: 'add', path: '/spec/schedulingGates', value: []}])
-          + [
-            JSONPatch{op: 'add', path: '/metadata/labels/descheduler.io~1directing', value: variables.holders[0]},
-            JSONPatch{op: 'add', path: '/spec/schedulingGates/-', value: {'name': 'descheduler.io/directing'}}
-          ]
+        expression: |-
+          object.kind != 'Pod' || request.dryRun || {{ $bound }}
+          || {{ $gated }} ? [] :
+          object.metadata.ownerReferences
+          .map(owner, 'awaited.descheduler.io/' + owner.uid)
+          .map(key, key in params.metadata.annotations, params.metadata.annotations[key].split(' '))
+          .filter(entry, timestamp(object.metadata.managedFields[0].time) < timestamp(entry[0]))
+          .filter(entry, size(entry) == 2 || object.metadata.?name.orValue('') in entry)
+          .map(entry,
+            (has(object.metadata.labels) ? [] : [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}])
+            + (has(object.spec.schedulingGates) ? [] : [JSONPatch{op: 'add', path: '/spec/schedulingGates', value: []}])
+            + [
+              JSONPatch{op: 'add', path: '/metadata/labels/descheduler.io~1directing', value: entry[1]},
+              JSONPatch{op: 'add', path: '/spec/schedulingGates/-', value: {'name': 'descheduler.io/directing'}}
+            ])[?0].orValue([])
     # On the second round: a webhook has given the pod a node since the first.
     - patchType: JSONPatch
       jsonPatch:
-        expression: >-
-          object.kind == 'Pod' && variables.gated && variables.bound ? [
+        expression: |-
+          object.kind == 'Pod' && {{ $bound }}
+          && {{ $gated }} ? [
             JSONPatch{op: 'remove', path: '/metadata/labels/descheduler.io~1directing'},
-            JSONPatch{op: 'remove', path: '/spec/schedulingGates/' + string(variables.gates.indexOf('descheduler.io/directing'))}
+            JSONPatch{op: 'remove', path: '/spec/schedulingGates/' + string(
+              {{ $gates }}.indexOf('descheduler.io/directing'))}
           ] : []
     # The probe. A dry run learns which version of the parameter this API server goes by.
     - patchType: JSONPatch

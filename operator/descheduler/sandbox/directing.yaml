@@ -38,38 +38,28 @@ spec:
     expression: "object.kind == 'Pod' ? has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(owner,\n\
       \    'awaited.descheduler.io/' + owner.uid in params.metadata.annotations)\n\
       : request.dryRun"
-  variables:
-  - name: entries
-    expression: object.metadata.ownerReferences.map(owner, 'awaited.descheduler.io/'
-      + owner.uid) .map(key, key in params.metadata.annotations, params.metadata.annotations[key].split('
-      '))
-  - name: now
-    expression: timestamp(object.metadata.managedFields[0].time)
-  - name: holders
-    expression: "variables.entries.map(entry, variables.now < timestamp(entry[0])\n\
-      \  && (size(entry) == 2 || object.metadata.?name.orValue('') in entry), entry[1])"
-  - name: gates
-    expression: object.spec.?schedulingGates.orValue([]).map(gate, gate.name)
-  - name: gated
-    expression: '''descheduler.io/directing'' in variables.gates'
-  - name: bound
-    expression: object.spec.?nodeName.orValue('') != ''
   mutations:
   - patchType: JSONPatch
     jsonPatch:
-      expression: "object.kind != 'Pod' || request.dryRun || variables.gated || variables.bound\
-        \ || size(variables.holders) == 0 ? [] : (has(object.metadata.labels) ? []\
-        \ : [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}]) + (size(variables.gates)\
-        \ > 0 ? [] : [JSONPatch{op: 'add', path: '/spec/schedulingGates', value: []}])\
-        \ + [\n  JSONPatch{op: 'add', path: '/metadata/labels/descheduler.io~1directing',\
-        \ value: variables.holders[0]},\n  JSONPatch{op: 'add', path: '/spec/schedulingGates/-',\
-        \ value: {'name': 'descheduler.io/directing'}}\n]"
+      expression: "object.kind != 'Pod' || request.dryRun || object.spec.?nodeName.orValue('')\
+        \ != ''\n|| 'descheduler.io/directing' in object.spec.?schedulingGates.orValue([]).map(gate,\
+        \ gate.name) ? [] :\nobject.metadata.ownerReferences\n.map(owner, 'awaited.descheduler.io/'\
+        \ + owner.uid)\n.map(key, key in params.metadata.annotations, params.metadata.annotations[key].split('\
+        \ '))\n.filter(entry, timestamp(object.metadata.managedFields[0].time) < timestamp(entry[0]))\n\
+        .filter(entry, size(entry) == 2 || object.metadata.?name.orValue('') in entry)\n\
+        .map(entry,\n  (has(object.metadata.labels) ? [] : [JSONPatch{op: 'add', path:\
+        \ '/metadata/labels', value: {}}])\n  + (has(object.spec.schedulingGates)\
+        \ ? [] : [JSONPatch{op: 'add', path: '/spec/schedulingGates', value: []}])\n\
+        \  + [\n    JSONPatch{op: 'add', path: '/metadata/labels/descheduler.io~1directing',\
+        \ value: entry[1]},\n    JSONPatch{op: 'add', path: '/spec/schedulingGates/-',\
+        \ value: {'name': 'descheduler.io/directing'}}\n  ])[?0].orValue([])"
   - patchType: JSONPatch
     jsonPatch:
-      expression: "object.kind == 'Pod' && variables.gated && variables.bound ? [\n\
-        \  JSONPatch{op: 'remove', path: '/metadata/labels/descheduler.io~1directing'},\n\
-        \  JSONPatch{op: 'remove', path: '/spec/schedulingGates/' + string(variables.gates.indexOf('descheduler.io/directing'))}\n\
-        ] : []"
+      expression: "object.kind == 'Pod' && object.spec.?nodeName.orValue('') != ''\n\
+        && 'descheduler.io/directing' in object.spec.?schedulingGates.orValue([]).map(gate,\
+        \ gate.name) ? [\n  JSONPatch{op: 'remove', path: '/metadata/labels/descheduler.io~1directing'},\n\
+        \  JSONPatch{op: 'remove', path: '/spec/schedulingGates/' + string(\n    object.spec.?schedulingGates.orValue([]).map(gate,\
+        \ gate.name).indexOf('descheduler.io/directing'))}\n] : []"
   - patchType: JSONPatch
     jsonPatch:
       expression: "object.kind == 'Pod' ? [] : [JSONPatch{op: 'add',\n  path: '/metadata/annotations/descheduler.io~1in-force',\
