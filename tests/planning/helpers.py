@@ -1,10 +1,14 @@
 """Plans on a cluster that is given as manifests."""
 
+import copy
 from collections import Counter
+from dataclasses import replace
 
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import Reading, Usage, UsageQuery
 from descheduler.planning.planner import plan
+from descheduler.plugins.args import Model
+from descheduler.plugins.contract import Strategy
 from descheduler.policy.compile import compile_policy
 from descheduler.sandbox.objects import NOW, node, policy_spec, taint
 
@@ -33,6 +37,28 @@ def planned(objects, plugins, usage=None, **fields):
     result = plan(snapshot(objects), settings(plugins, **fields), usage=usage)
     assert [report.error for report in result.steps if report.error] == []
     return result
+
+
+def directed(objects, plugins, **fields):
+    return plan(snapshot(objects), replace(settings(plugins, **fields), directing=True))
+
+
+def scripted(script):
+    """Settings with DefaultEvictor and one strategy, whose `plan` is this function."""
+    strategy = type("Scripted", (Strategy,), {"plan": staticmethod(script)})(Model())
+    usual = settings({TAINTS: {}})
+    return replace(usual, profiles=(replace(usual.profiles[0], strategies=(strategy,)),))
+
+
+def edited(manifests, index, path, value):
+    """A copy of the manifests, in which one has this value at a dotted path."""
+    manifests = copy.deepcopy(manifests)
+    *parents, last = path.split(".")
+    holder = manifests[index]
+    for key in parents:
+        holder = holder.setdefault(key, {})
+    holder[last] = value
+    return manifests
 
 
 def evicted(result):

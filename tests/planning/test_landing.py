@@ -12,7 +12,17 @@ from descheduler.sandbox.objects import (
     taint,
     workload,
 )
-from tests.planning.helpers import LOW, TAINTS, evicted, landings, nodes, planned, refused, retiring
+from tests.planning.helpers import (
+    LOW,
+    TAINTS,
+    edited,
+    evicted,
+    landings,
+    nodes,
+    planned,
+    refused,
+    retiring,
+)
 
 OLD = {"PodLifeTime": {"maxPodLifeTimeSeconds": 1}}
 PORT = {"container": {"ports": [{"containerPort": 80, "hostPort": 80}]}}
@@ -174,6 +184,24 @@ def scaled_up(old, new, risk):
 )
 def test_a_sample_that_may_miss_the_new_nodes_is_risked_only_if_allowed(old, new, risk, moves):
     assert len(scaled_up(old, new, risk).moves) == moves
+
+
+def test_by_default_a_likely_and_harmless_gamble_is_taken_and_shows_its_chance():
+    (move,) = relieved(150, lambda i: i < 135).moves
+    assert 0.6 < move.certainty < 0.9
+    assert relieved(1000, lambda i: i < 999, scheduler={"percentageOfNodesToScore": 10}).moves == ()
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        web(labels={"scheduling.x-k8s.io/pod-group": "train"}),
+        web(schedulingGroup={"podGroupName": "train"}),
+        edited(web(), 2, "status.extendedResourceClaimStatus", {"resourceClaimName": "gpu"}),
+    ],
+)
+def test_gang_members_and_resources_that_a_claim_backs_cannot_be_judged(objects):
+    assert refused(leave(objects)) == {"web-0": "CannotJudge"}
 
 
 def test_a_refusal_for_sampling_names_the_risk_that_would_lift_it():

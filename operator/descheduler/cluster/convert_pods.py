@@ -183,6 +183,7 @@ def _container_state(role: str, given: wire.ContainerStatus) -> ContainerState:
 
 def state(given: wire.PodStatus, terminating: bool, qos: str, resized: Demand | None) -> State:
     ready = any(c.type == "Ready" and c.status == "True" for c in given.conditions)
+    finished = given.phase in ("Succeeded", "Failed")
     roles = (
         ("init", given.init_container_statuses),
         ("app", given.container_statuses),
@@ -190,9 +191,9 @@ def state(given: wire.PodStatus, terminating: bool, qos: str, resized: Demand | 
     )
     return State(
         given.phase or "Pending",
-        ready=ready and not terminating,
+        ready=ready and not (terminating or finished),
         terminating=terminating,
-        finished=given.phase in ("Succeeded", "Failed"),
+        finished=finished,
         reason=given.reason,
         qos=qos,
         conditions=tuple([Condition(c.type, c.status, c.reason) for c in given.conditions]),

@@ -169,7 +169,7 @@ class State(Struct, frozen=True, eq=False, gc=False):
     """A pod's status without its timestamps, shared by all pods that are doing the same."""
 
     phase: str
-    ready: bool = False  # the Ready condition is True and the pod is not terminating
+    ready: bool = False  # the Ready condition is True, and the pod is live
     terminating: bool = False
     finished: bool = False  # the phase is Succeeded or Failed
     reason: str = ""
