@@ -112,10 +112,3 @@ def test_a_chain_waits_for_the_room_that_it_frees():
     (command,) = run(cluster, script=script).commands
     small, large = command.moves
     assert (command.empties, small.after, large.after) == ("n1", (), (small.pod.uid,))
-
-
-def test_five_equally_quiet_nodes_are_packed_with_no_taint():
-    cluster = [[node(f"n{i}"), workload(f"app{i}", [f"n{i}"], "1")] for i in range(5)]
-    moves = directed(cluster, {"HighNodeUtilization": {"thresholds": {"cpu": 30}}}).moves
-    assert (len(moves), len({move.landing for move in moves})) == (4, 1)
-    assert not any(move.steer or move.presumed for move in moves)

@@ -186,7 +186,9 @@ def by_hash():
 def test_where_two_copies_cannot_run_one_mode_refuses_and_the_other_evicts_plainly(objects):
     assert refused(leave(objects, disruption={"replaceFirst": True})) == {"web-0": "CannotOverlap"}
     moves = leave(
-        objects, workload("free", ["n1"], namespace="other"), disruption={"replaceFirst": "WherePossible"}
+        objects,
+        workload("free", ["n1"], namespace="other"),
+        disruption={"replaceFirst": "WherePossible"},
     ).moves
     assert {m.pod.name: (m.replace_first, m.downtime) for m in moves} == {
         "web-0": (False, True),

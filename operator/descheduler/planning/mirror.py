@@ -36,7 +36,7 @@ class Mirror:
     def __init__(self, snapshot: Snapshot, usage: Measurements, expected: list[Shape]) -> None:
         """`expected` has the shapes of replacements to come, which may have no pod at present."""
         shapes = {
-            s: (*pods, *_vacancies(s, 2 + len(pods) // 8)) for s, pods in snapshot.shapes.items()
+            s: (*pods, *_vacancies(s, _spare(len(pods)))) for s, pods in snapshot.shapes.items()
         }
         for shape in expected:
             shapes[shape] = (*shapes.get(shape, ()), *_vacancies(shape, 1))
@@ -138,6 +138,11 @@ class Mirror:
             related = shape.owners[:1] == pod.shape.owners[:1]
             if related or any(selector.matches(shape.labels) for selector in selectors):
                 raise Outgrown
+
+
+def _spare(replicas: int) -> int:
+    """A replacement needs a slot while the pod that it replaces still holds one."""
+    return 1 + min(replicas, 10) + replicas // 8
 
 
 def _vacancies(shape: Shape, count: int) -> tuple[Pod, ...]:
