@@ -10,17 +10,19 @@ import traceback
 from pathlib import Path
 
 import descheduler
-from benchmarks import clusters, commands, differential, live, planning, soak
+from benchmarks import clusters, commands, differential, live, outcomes, planning, soak
 
 SUITES = {
     "live": live.run,
+    "outcomes": outcomes.run,
     "planning": planning.strategies,
+    "optimiser": planning.optimiser,
     "awkward": planning.awkward,
     "commands": commands.run,
     "differential": lambda options: differential.main(options.seed),
     "soak": lambda options: soak.main(["--minutes", str(options.minutes)]),
 }
-USUAL = ("live", "planning", "awkward", "commands")
+USUAL = ("live", "outcomes", "planning", "optimiser", "awkward", "commands")
 
 
 def sizes(text):
@@ -33,11 +35,11 @@ def sizes(text):
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", default=USUAL, help=f"of {', '.join(SUITES)}; default: the first four")
+    add("suites", nargs="*", default=USUAL, help=f"of {', '.join(SUITES)}; default: the first six")
     add("--upstream", type=Path, help="an upstream binary to measure beside ours")
     add("--nodes", type=sizes, help="sizes such as 100,5000; each suite has its default")
     add("--variant", choices=clusters.VARIANTS, default="plain", help="the kind of cluster")
-    add("--only", default="", help="plan only the strategies whose name contains this")
+    add("--only", default="", help="only the strategies or scenarios whose name contains this")
     add("--scaled", action="store_true", help="let the moves to plan grow with the cluster")
     add("--runs", type=int, default=3, help="a figure is the median of up to this many")
     add("--seed", type=int, default=random.randrange(10**6), help="default: a new one")

@@ -4,11 +4,12 @@ Each case makes 1,000 moves or 10,000 refusals; with --scaled, so many for every
 """
 
 from dataclasses import fields, replace
+from functools import partial
 from itertools import chain
 
 import msgspec
 
-from benchmarks import clusters
+from benchmarks import clusters, scenarios
 from benchmarks.measure import call_cost, row, seconds, table
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import Reading, Usage
@@ -140,6 +141,36 @@ def strategies(options):
             if options.only in title:
                 report(title, _with(base, manifests), {strategy: args}, moves)
         report("Refusals in a full cluster", _full(_with(base, _tainted(10 * moves))), TAINTS)
+
+
+def optimiser(options):
+    """The three jobs of the optimiser, with directing, and then again on what the plan leaves."""
+    table("The optimiser", "Cluster", "Before", "Left", "Moves", "CPU", "Next run", "Its CPU")
+    for name, build in scenarios.JOBS.items():
+        for nodes in (options.nodes or (200, 1000, 5000)) * (options.only in name):
+            scenario = build(options.seed, nodes)
+            settings = (
+                compile_policy(make.policy_spec(scenario.plugins)).with_directing(True).settings
+            )
+            before = snapshot_of(scenario.manifests, make.NOW)
+            cost, first = call_cost(options.runs, partial(plan, before, settings))
+            after = carried_out(before, first)
+            again, second = call_cost(options.runs, partial(plan, after, settings))
+            faults = (scenario.faults(placed(snapshot)) for snapshot in (before, after))
+            figures = len(first.moves), seconds(cost.cpu), len(second.moves), seconds(again.cpu)
+            row(f"{scenario.title}: {scenario.unit}", *faults, *figures)
+
+
+def placed(snapshot):
+    return [(pod.shape.labels["app"], pod.node) for pod in snapshot.pods.values() if pod.node]
+
+
+def carried_out(snapshot, result):
+    running = next(pod.state for pod in snapshot.pods.values() if pod.node)
+    nodes = {move.pod: move.landing for move in result.moves}
+    nodes |= {held.pod: held.node for command in result.commands for held in command.reservations}
+    moved = [msgspec.structs.replace(pod, node=node, state=running) for pod, node in nodes.items()]
+    return snapshot.with_pods(moved, nodes)
 
 
 def awkward(options):
