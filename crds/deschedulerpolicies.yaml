@@ -493,7 +493,7 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 presets:
                   description: 'Ready-made profiles, which run after those in profiles. Values: EnforcePlacement,
-                    SpreadReplicas, BalanceLoad, PackNodes, CleanUp.'
+                    SpreadReplicas, BalanceLoad, PackNodes, CleanUp, SaveCost, MakeRoom, HonorPreferences.'
                   nullable: true
                   type: array
                   items:
@@ -543,6 +543,35 @@ spec:
                           description: 'A Failed pod goes when it is older. Default: 3600.'
                           nullable: true
                           type: integer
+                      x-kubernetes-preserve-unknown-fields: true
+                    SaveCost:
+                      description: Its arguments.
+                      nullable: true
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: 'Only nodes with these labels lose pods: a=b,c in (d,e).'
+                          nullable: true
+                          type: string
+                        maxUtilization:
+                          description: 'The percent of a node''s cpu and memory that requests may be packed
+                            to. Default: 90.'
+                          nullable: true
+                          type: number
+                      x-kubernetes-preserve-unknown-fields: true
+                    MakeRoom:
+                      description: Its arguments.
+                      nullable: true
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: 'Only nodes with these labels lose pods: a=b,c in (d,e).'
+                          nullable: true
+                          type: string
+                        waitFor:
+                          description: How long a pod is left Pending first; 2m unless set.
+                          nullable: true
+                          type: string
                       x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
                 presetEvictor:
@@ -950,11 +979,82 @@ spec:
                               nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                               properties:
+                                evictableNamespaces:
+                                  description: 'Consolidate, HighNodeUtilization, LoadVariationRiskBalancing,
+                                    LowNodeUtilization, MakeRoomForPendingPods, TargetLoadPacking: (map)
+                                    Pods of excluded namespaces count as load but are never evicted.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    include:
+                                      description: Not supported here; it must be empty.
+                                      nullable: true
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    exclude:
+                                      description: No pods in these namespaces. A name that ends in *
+                                        is a prefix.
+                                      nullable: true
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      items:
+                                        nullable: true
+                                        x-kubernetes-preserve-unknown-fields: true
+                                nodeSelector:
+                                  description: 'Consolidate, HighNodeUtilization, LoadVariationRiskBalancing,
+                                    LowNodeUtilization, MakeRoomForPendingPods, TargetLoadPacking: (string)
+                                    Of the policy''s nodes, only those with these labels are judged and
+                                    lose pods.
+
+                                    DefaultEvictor: (string) Only nodes with these labels count as destinations.
+                                    It does not choose the nodes to evict from; the policy''s own nodeSelector
+                                    does.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                maxUtilization:
+                                  description: 'Consolidate: (map of number) Percent of allocatable, by
+                                    resource, that requests may reach on a node that takes pods. cpu and
+                                    memory are 90 unless given, and any other resource is 100. Default:
+                                    {"cpu": 90.0, "memory": 90.0}.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                spareCapacity:
+                                  description: 'Consolidate: (map of string or number) Amounts to leave
+                                    free in each zone, such as cpu: 4 and memory: 16Gi.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                prices:
+                                  description: 'Consolidate: (map) For nodes without the descheduler.io/hourly-cost
+                                    annotation. With no price, a node''s size stands in.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    nodeLabel:
+                                      description: 'The node label that table goes by. Default: "node.kubernetes.io/instance-type".'
+                                      nullable: true
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    table:
+                                      description: The price an hour for each value of nodeLabel.
+                                      nullable: true
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    openCost:
+                                      description: 'Read OpenCost''s node_total_hourly_cost from the Prometheus
+                                        that metricsProviders names. Default: false.'
+                                      nullable: true
+                                      x-kubernetes-preserve-unknown-fields: true
+                                holdFor:
+                                  description: 'Consolidate: (string) How long new pods are kept off an
+                                    emptied node, so that an autoscaler can remove it. The installer must
+                                    allow directing or steering. Default: "15m".'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                 labelSelector:
-                                  description: 'DefaultEvictor, PodLifeTime, PodStatusPhase, RemoveFailedPods,
-                                    RemovePodsHavingTooManyRestarts, RemovePodsViolatingInterPodAntiAffinity,
-                                    RemovePodsViolatingNodeAffinity, RemovePodsViolatingNodeTaints, RemovePodsViolatingTopologySpreadConstraint:
-                                    (map) Only pods with these labels may be evicted.'
+                                  description: 'DefaultEvictor, MoveToCheaperNodes, PodLifeTime, PodStatusPhase,
+                                    RemoveFailedPods, RemovePodsHavingTooManyRestarts, RemovePodsViolatingInterPodAntiAffinity,
+                                    RemovePodsViolatingNodeAffinity, RemovePodsViolatingNodeTaints, RemovePodsViolatingPodAffinity,
+                                    RemovePodsViolatingTopologySpreadConstraint: (map) Only pods with
+                                    these labels may be evicted.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                   properties:
@@ -1159,16 +1259,6 @@ spec:
                                       description: 'The pod has no ResourceClaims. Default: true.'
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
-                                nodeSelector:
-                                  description: 'DefaultEvictor: (string) Only nodes with these labels
-                                    count as destinations. It does not choose the nodes to evict from;
-                                    the policy''s own nodeSelector does.
-
-                                    HighNodeUtilization, LoadVariationRiskBalancing, LowNodeUtilization,
-                                    TargetLoadPacking: (string) Of the policy''s nodes, only those with
-                                    these labels are judged and lose pods.'
-                                  nullable: true
-                                  x-kubernetes-preserve-unknown-fields: true
                                 evictLocalStoragePods:
                                   description: 'DefaultEvictor: (boolean) Deprecated: lifts PodsWithLocalStorage.
                                     Default: false.'
@@ -1199,28 +1289,6 @@ spec:
                                     Default: false.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
-                                evictableNamespaces:
-                                  description: 'HighNodeUtilization, LoadVariationRiskBalancing, LowNodeUtilization,
-                                    TargetLoadPacking: (map) Pods of excluded namespaces count as load
-                                    but are never evicted.'
-                                  nullable: true
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  properties:
-                                    include:
-                                      description: Not supported here; it must be empty.
-                                      nullable: true
-                                      x-kubernetes-preserve-unknown-fields: true
-                                      items:
-                                        nullable: true
-                                        x-kubernetes-preserve-unknown-fields: true
-                                    exclude:
-                                      description: No pods in these namespaces. A name that ends in *
-                                        is a prefix.
-                                      nullable: true
-                                      x-kubernetes-preserve-unknown-fields: true
-                                      items:
-                                        nullable: true
-                                        x-kubernetes-preserve-unknown-fields: true
                                 thresholds:
                                   description: 'HighNodeUtilization, LowNodeUtilization: (map of number)
                                     Percent of allocatable, by resource. A node at or under all is under-used.'
@@ -1330,11 +1398,18 @@ spec:
                                       description: The most evictions from one node in a run.
                                       nullable: true
                                       x-kubernetes-preserve-unknown-fields: true
+                                waitFor:
+                                  description: 'MakeRoomForPendingPods: (string) How long a pod is left
+                                    Pending first, so that an autoscaler can add a node or the scheduler
+                                    can preempt. Default: "2m".'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                 namespaces:
-                                  description: 'PodLifeTime, PodStatusPhase, RemoveDuplicates, RemoveFailedPods,
-                                    RemovePodsHavingTooManyRestarts, RemovePodsViolatingInterPodAntiAffinity,
-                                    RemovePodsViolatingNodeAffinity, RemovePodsViolatingNodeTaints, RemovePodsViolatingTopologySpreadConstraint:
-                                    (map) The namespaces whose pods may be evicted.'
+                                  description: 'MoveToCheaperNodes, PodLifeTime, PodStatusPhase, RemoveDuplicates,
+                                    RemoveFailedPods, RemovePodsHavingTooManyRestarts, RemovePodsViolatingInterPodAntiAffinity,
+                                    RemovePodsViolatingNodeAffinity, RemovePodsViolatingNodeTaints, RemovePodsViolatingPodAffinity,
+                                    RemovePodsViolatingTopologySpreadConstraint: (map) The namespaces
+                                    whose pods may be evicted.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                   properties:
@@ -1354,6 +1429,18 @@ spec:
                                       items:
                                         nullable: true
                                         x-kubernetes-preserve-unknown-fields: true
+                                cheaperNodes:
+                                  description: 'MoveToCheaperNodes: (string) The labels of the cheaper
+                                    tier: a=b. Unless set, the tier is the nodes that AWS, Azure, Google
+                                    or Karpenter label as spot.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                requireToleration:
+                                  description: 'MoveToCheaperNodes: (boolean) Move a pod only to a tainted
+                                    node, and only if it tolerates that taint by name. Otherwise every
+                                    pod that can run on the tier is moved. Default: true.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
                                 exitCodes:
                                   description: 'PodLifeTime, PodStatusPhase, RemoveFailedPods: (list of
                                     integer) A container is terminated with one of these codes.'
@@ -1523,6 +1610,17 @@ spec:
                                 includedTaints:
                                   description: 'RemovePodsViolatingNodeTaints: (list of string) Heed only
                                     these taints, passing ones included: key or key=value.'
+                                  nullable: true
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  items:
+                                    nullable: true
+                                    x-kubernetes-preserve-unknown-fields: true
+                                podAffinityType:
+                                  description: 'RemovePodsViolatingPodAffinity: (list of string) The required
+                                    type is required pod affinity. The preferred type is preferred pod
+                                    affinity and anti-affinity. Values: requiredDuringSchedulingIgnoredDuringExecution,
+                                    preferredDuringSchedulingIgnoredDuringExecution. Default: ["requiredDuringSchedulingIgnoredDuringExecution",
+                                    "preferredDuringSchedulingIgnoredDuringExecution"].'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                   items:

@@ -1,7 +1,7 @@
 import pytest
 
 from descheduler.sandbox.objects import NOW, node, taint, timestamp, workload
-from tests.planning.helpers import evicted, landings, nodes, planned, refused
+from tests.planning.helpers import directed, evicted, landings, nodes, planned, refused
 
 PACK = {"HighNodeUtilization": {"thresholds": {"cpu": 20}}}
 BUSY = workload("base", ["n1"], "4", "16Gi")
@@ -112,3 +112,10 @@ def test_a_higher_threshold_never_empties_fewer_nodes():
         emptied.append(len(planned(cluster, plugins, steering=True).commands))
     assert emptied == sorted(emptied)
     assert emptied[-1] == 3
+
+
+def test_five_equally_quiet_nodes_are_packed_with_no_taint():
+    cluster = [[node(f"n{i}"), workload(f"app{i}", [f"n{i}"], "1")] for i in range(5)]
+    moves = directed(cluster, {"HighNodeUtilization": {"thresholds": {"cpu": 30}}}).moves
+    assert (len(moves), len({move.landing for move in moves})) == (4, 1)
+    assert not any(move.steer or move.presumed for move in moves)

@@ -1,9 +1,21 @@
 import pytest
 
+from benchmarks import scenarios
+from benchmarks.planning import carried_out, placed
 from descheduler.cluster.objects import ZONE
 from descheduler.cluster.usage import METRIC, Reading, UsageQuery
 from descheduler.sandbox.objects import NOW, node, pod, taint, timestamp, workload
-from tests.planning.helpers import LOW, evicted, landings, measured, nodes, planned, refused
+from tests.planning.helpers import (
+    LOW,
+    directed,
+    evicted,
+    landings,
+    measured,
+    nodes,
+    planned,
+    refused,
+    snapshot,
+)
 
 KEEP = {"karpenter.sh/do-not-disrupt": "true"}
 BY_METRICS = {"metricsUtilization": {"source": "KubernetesMetrics"}}
@@ -171,3 +183,28 @@ def test_its_own_node_selector():
     cluster += [apps("n1", 3000, 3000), apps("n2", 3000, 3000)]
     assert [move.pod.node for move in low(cluster, nodeSelector="pool=a").moves] == ["n1"]
     assert low(cluster, nodeSelector="pool=b").summary == "no ready node matches its nodeSelector"
+
+
+def test_with_directing_a_pod_makes_way_for_one_that_is_tied_to_its_zone():
+    hosts = [node("n1"), node("n2"), node("n3", zone="b")]
+    cluster = [hosts, apps("n1", 2500, 2500, nodeSelector={ZONE: "a"}), apps("n2", 3000)]
+    assert low(cluster).moves == ()
+    (command,) = directed(cluster, {"LowNodeUtilization": LOW}).commands
+    assert [(move.pod.node, move.landing) for move in command.moves] == [("n2", "n3"), ("n1", "n2")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_directing_new_nodes_relieve_every_old_one(seed):
+    scenario = scenarios.new_nodes(seed, 120)
+    before = snapshot(scenario.manifests)
+    result = directed(scenario.manifests, scenario.plugins)
+    assert scenario.faults(placed(carried_out(before, result))) == 0
+    assert len(result.moves) <= 1.3 * scenario.faults(placed(before))
+
+
+@pytest.mark.parametrize("directing", [False, True])
+def test_two_moves_without_downtime_come_before_one_of_a_single_replica(directing):
+    cluster = [nodes(3), apps("n1", 2000), workload("web", ["n1"] * 4, "1")]
+    plugins = {"LowNodeUtilization": LOW}
+    result = directed(cluster, plugins) if directing else low(cluster)
+    assert [move.workload.name for move in result.moves] == ["web", "web"]

@@ -32,6 +32,41 @@ def piled(name, hard):
 
 # For each example: a cluster, and the workloads that lose a pod.
 CASES = {
+    "cheaper-nodes": (
+        [
+            node("n1"),
+            node("n2", labels={"pool": "preemptible"}, taints=[make.taint("cheap")]),
+            workload("tolerant", ["n1"], tolerations=[{"key": "cheap", "operator": "Exists"}]),
+            workload("plain", ["n1"]),
+        ],
+        ["tolerant"],
+    ),
+    "consolidate": (
+        [
+            node("n1", labels={"node.kubernetes.io/instance-type": "m6i.2xlarge"}),
+            node("n2", labels={"node.kubernetes.io/instance-type": "r6i.2xlarge"}),
+            workload("cheap", ["n1"], "1"),
+            workload("dear", ["n2"], "2", "8Gi"),
+        ],
+        ["dear"],
+    ),
+    "make-room": (
+        [
+            nodes(2),
+            workload("small", ["n1"], "3", "12Gi"),
+            workload("large", ["n2"], "4", "16Gi"),
+            workload("waiting", [None], "6", age=600),
+        ],
+        ["large"],
+    ),
+    "pod-affinity": (
+        [
+            ZONES,
+            workload("web", ["n1", "n1"], affinity=make.anti_affinity("web", weight=1)),
+            workload("plain", ["n1", "n1"]),
+        ],
+        ["web"],
+    ),
     "failed-pods": (
         [
             nodes(1),

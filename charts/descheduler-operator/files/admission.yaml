@@ -115,24 +115,30 @@ spec:
         + k).join('''') : '''') : '''') : '''') : '''') : '''') : '''') : '''')).join('''') : '''') :
         '''') : '''') : '''') + (''presetArgs'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetArgs''])
         == map ? dyn(object)[''spec''][''presetArgs''].map(k, !(k in [''BalanceLoad'', ''PackNodes'',
-        ''CleanUp'']), '' spec.presetArgs.'' + k).join('''') + (''BalanceLoad'' in dyn(object)[''spec''][''presetArgs'']
-        ? (type(dyn(object)[''spec''][''presetArgs''][''BalanceLoad'']) == map ? dyn(object)[''spec''][''presetArgs''][''BalanceLoad''].map(k,
-        !(k in [''nodeSelector'', ''margin'']), '' spec.presetArgs.BalanceLoad.'' + k).join('''') : '''')
-        : '''') + (''PackNodes'' in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''PackNodes''])
+        ''CleanUp'', ''SaveCost'', ''MakeRoom'']), '' spec.presetArgs.'' + k).join('''') + (''BalanceLoad''
+        in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''BalanceLoad''])
+        == map ? dyn(object)[''spec''][''presetArgs''][''BalanceLoad''].map(k, !(k in [''nodeSelector'',
+        ''margin'']), '' spec.presetArgs.BalanceLoad.'' + k).join('''') : '''') : '''') + (''PackNodes''
+        in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''PackNodes''])
         == map ? dyn(object)[''spec''][''presetArgs''][''PackNodes''].map(k, !(k in [''nodeSelector'',
         ''threshold'']), '' spec.presetArgs.PackNodes.'' + k).join('''') : '''') : '''') + (''CleanUp''
         in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''CleanUp''])
         == map ? dyn(object)[''spec''][''presetArgs''][''CleanUp''].map(k, !(k in [''maxLifetimeSeconds'']),
-        '' spec.presetArgs.CleanUp.'' + k).join('''') : '''') : '''') : '''') : '''') + (''presetEvictor''
-        in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetEvictor'']) == map ? dyn(object)[''spec''][''presetEvictor''].map(k,
-        !(k in [''labelSelector'', ''namespaceLabelSelector'', ''excludeOwnerKinds'', ''priorityThreshold'',
-        ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'', ''podProtections'', ''nodeFit'', ''nodeSelector'',
-        ''evictLocalStoragePods'', ''evictDaemonSetPods'', ''evictSystemCriticalPods'', ''evictFailedBarePods'',
-        ''ignorePvcPods'', ''ignorePodsWithoutPDB'']), '' spec.presetEvictor.'' + k).join('''') + (''labelSelector''
-        in dyn(object)[''spec''][''presetEvictor''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''])
-        == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k, !(k in [''matchLabels'',
-        ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''') + (''matchExpressions''
-        in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
+        '' spec.presetArgs.CleanUp.'' + k).join('''') : '''') : '''') + (''SaveCost'' in dyn(object)[''spec''][''presetArgs'']
+        ? (type(dyn(object)[''spec''][''presetArgs''][''SaveCost'']) == map ? dyn(object)[''spec''][''presetArgs''][''SaveCost''].map(k,
+        !(k in [''nodeSelector'', ''maxUtilization'']), '' spec.presetArgs.SaveCost.'' + k).join('''')
+        : '''') : '''') + (''MakeRoom'' in dyn(object)[''spec''][''presetArgs''] ? (type(dyn(object)[''spec''][''presetArgs''][''MakeRoom''])
+        == map ? dyn(object)[''spec''][''presetArgs''][''MakeRoom''].map(k, !(k in [''nodeSelector'',
+        ''waitFor'']), '' spec.presetArgs.MakeRoom.'' + k).join('''') : '''') : '''') : '''') : '''')
+        + (''presetEvictor'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''presetEvictor''])
+        == map ? dyn(object)[''spec''][''presetEvictor''].map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'',
+        ''excludeOwnerKinds'', ''priorityThreshold'', ''minReplicas'', ''minPodAge'', ''noEvictionPolicy'',
+        ''podProtections'', ''nodeFit'', ''nodeSelector'', ''evictLocalStoragePods'', ''evictDaemonSetPods'',
+        ''evictSystemCriticalPods'', ''evictFailedBarePods'', ''ignorePvcPods'', ''ignorePodsWithoutPDB'']),
+        '' spec.presetEvictor.'' + k).join('''') + (''labelSelector'' in dyn(object)[''spec''][''presetEvictor'']
+        ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector'']) == map ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''].map(k,
+        !(k in [''matchLabels'', ''matchExpressions'']), '' spec.presetEvictor.labelSelector.'' + k).join('''')
+        + (''matchExpressions'' in dyn(object)[''spec''][''presetEvictor''][''labelSelector''] ? (type(dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''])
         == list ? dyn(object)[''spec''][''presetEvictor''][''labelSelector''][''matchExpressions''].map(i0,
         (type(i0) == map ? i0.map(k, !(k in [''key'', ''operator'', ''values'']), '' spec.presetEvictor.labelSelector.matchExpressions[].''
         + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') + (''namespaceLabelSelector''
@@ -210,6 +216,15 @@ spec:
         i0[''plugins''] ? (type(i0[''plugins''][''presort'']) == map ? i0[''plugins''][''presort''].map(k,
         !(k in [''enabled'', ''disabled'']), '' spec.profiles[].plugins.presort.'' + k).join('''') : '''')
         : '''') : '''') : '''') : '''')).join('''') : '''') : '''') : '''') : '''') : '''')'
+    - name: Consolidate
+      expression: 'variables.configs.map(p, p.map(c, c.name == ''Consolidate'', (type(c.args) == map ?
+        c.args.map(k, !(k in [''evictableNamespaces'', ''nodeSelector'', ''maxUtilization'', ''spareCapacity'',
+        ''prices'', ''holdFor'', ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[Consolidate].args.''
+        + k).join('''') + (''evictableNamespaces'' in c.args ? (type(c.args[''evictableNamespaces''])
+        == map ? c.args[''evictableNamespaces''].map(k, !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[Consolidate].args.evictableNamespaces.''
+        + k).join('''') : '''') : '''') + (''prices'' in c.args ? (type(c.args[''prices'']) == map ? c.args[''prices''].map(k,
+        !(k in [''nodeLabel'', ''table'', ''openCost'']), '' spec.profiles[].pluginConfig[Consolidate].args.prices.''
+        + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: DefaultEvictor
       expression: 'variables.configs.map(p, p.map(c, c.name == ''DefaultEvictor'', (type(c.args) == map
         ? c.args.map(k, !(k in [''labelSelector'', ''namespaceLabelSelector'', ''excludeOwnerKinds'',
@@ -288,6 +303,26 @@ spec:
         + k).join('''') : '''') : '''') : '''') : '''') + (''evictionLimits'' in c.args ? (type(c.args[''evictionLimits''])
         == map ? c.args[''evictionLimits''].map(k, !(k in [''node'']), '' spec.profiles[].pluginConfig[LowNodeUtilization].args.evictionLimits.''
         + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
+    - name: MakeRoomForPendingPods
+      expression: 'variables.configs.map(p, p.map(c, c.name == ''MakeRoomForPendingPods'', (type(c.args)
+        == map ? c.args.map(k, !(k in [''evictableNamespaces'', ''nodeSelector'', ''waitFor'', ''apiVersion'',
+        ''kind'']), '' spec.profiles[].pluginConfig[MakeRoomForPendingPods].args.'' + k).join('''') +
+        (''evictableNamespaces'' in c.args ? (type(c.args[''evictableNamespaces'']) == map ? c.args[''evictableNamespaces''].map(k,
+        !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[MakeRoomForPendingPods].args.evictableNamespaces.''
+        + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
+    - name: MoveToCheaperNodes
+      expression: 'variables.configs.map(p, p.map(c, c.name == ''MoveToCheaperNodes'', (type(c.args) ==
+        map ? c.args.map(k, !(k in [''namespaces'', ''labelSelector'', ''cheaperNodes'', ''requireToleration'',
+        ''apiVersion'', ''kind'']), '' spec.profiles[].pluginConfig[MoveToCheaperNodes].args.'' + k).join('''')
+        + (''namespaces'' in c.args ? (type(c.args[''namespaces'']) == map ? c.args[''namespaces''].map(k,
+        !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[MoveToCheaperNodes].args.namespaces.''
+        + k).join('''') : '''') : '''') + (''labelSelector'' in c.args ? (type(c.args[''labelSelector''])
+        == map ? c.args[''labelSelector''].map(k, !(k in [''matchLabels'', ''matchExpressions'']), ''
+        spec.profiles[].pluginConfig[MoveToCheaperNodes].args.labelSelector.'' + k).join('''') + (''matchExpressions''
+        in c.args[''labelSelector''] ? (type(c.args[''labelSelector''][''matchExpressions'']) == list
+        ? c.args[''labelSelector''][''matchExpressions''].map(i2, (type(i2) == map ? i2.map(k, !(k in
+        [''key'', ''operator'', ''values'']), '' spec.profiles[].pluginConfig[MoveToCheaperNodes].args.labelSelector.matchExpressions[].''
+        + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: PodLifeTime
       expression: 'variables.configs.map(p, p.map(c, c.name == ''PodLifeTime'', (type(c.args) == map ?
         c.args.map(k, !(k in [''namespaces'', ''labelSelector'', ''exitCodes'', ''conditions'', ''ownerKinds'',
@@ -399,6 +434,19 @@ spec:
         == list ? c.args[''labelSelector''][''matchExpressions''].map(i2, (type(i2) == map ? i2.map(k,
         !(k in [''key'', ''operator'', ''values'']), '' spec.profiles[].pluginConfig[RemovePodsViolatingNodeTaints].args.labelSelector.matchExpressions[].''
         + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') : '''')).join('''')).join('''')'
+    - name: RemovePodsViolatingPodAffinity
+      expression: 'variables.configs.map(p, p.map(c, c.name == ''RemovePodsViolatingPodAffinity'', (type(c.args)
+        == map ? c.args.map(k, !(k in [''namespaces'', ''labelSelector'', ''podAffinityType'', ''apiVersion'',
+        ''kind'']), '' spec.profiles[].pluginConfig[RemovePodsViolatingPodAffinity].args.'' + k).join('''')
+        + (''namespaces'' in c.args ? (type(c.args[''namespaces'']) == map ? c.args[''namespaces''].map(k,
+        !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[RemovePodsViolatingPodAffinity].args.namespaces.''
+        + k).join('''') : '''') : '''') + (''labelSelector'' in c.args ? (type(c.args[''labelSelector''])
+        == map ? c.args[''labelSelector''].map(k, !(k in [''matchLabels'', ''matchExpressions'']), ''
+        spec.profiles[].pluginConfig[RemovePodsViolatingPodAffinity].args.labelSelector.'' + k).join('''')
+        + (''matchExpressions'' in c.args[''labelSelector''] ? (type(c.args[''labelSelector''][''matchExpressions''])
+        == list ? c.args[''labelSelector''][''matchExpressions''].map(i2, (type(i2) == map ? i2.map(k,
+        !(k in [''key'', ''operator'', ''values'']), '' spec.profiles[].pluginConfig[RemovePodsViolatingPodAffinity].args.labelSelector.matchExpressions[].''
+        + k).join('''') : '''')).join('''') : '''') : '''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: RemovePodsViolatingTopologySpreadConstraint
       expression: 'variables.configs.map(p, p.map(c, c.name == ''RemovePodsViolatingTopologySpreadConstraint'',
         (type(c.args) == map ? c.args.map(k, !(k in [''namespaces'', ''labelSelector'', ''constraints'',
@@ -432,11 +480,12 @@ spec:
         == map ? c.args[''evictableNamespaces''].map(k, !(k in [''include'', ''exclude'']), '' spec.profiles[].pluginConfig[TargetLoadPacking].args.evictableNamespaces.''
         + k).join('''') : '''') : '''') : '''')).join('''')).join('''')'
     - name: unknown
-      expression: variables.outer + variables.DefaultEvictor + variables.HighNodeUtilization + variables.LoadVariationRiskBalancing
-        + variables.LowNodeUtilization + variables.PodLifeTime + variables.PodStatusPhase + variables.RemoveDuplicates
+      expression: variables.outer + variables.Consolidate + variables.DefaultEvictor + variables.HighNodeUtilization
+        + variables.LoadVariationRiskBalancing + variables.LowNodeUtilization + variables.MakeRoomForPendingPods
+        + variables.MoveToCheaperNodes + variables.PodLifeTime + variables.PodStatusPhase + variables.RemoveDuplicates
         + variables.RemoveFailedPods + variables.RemovePodsHavingTooManyRestarts + variables.RemovePodsViolatingInterPodAntiAffinity
-        + variables.RemovePodsViolatingNodeAffinity + variables.RemovePodsViolatingNodeTaints + variables.RemovePodsViolatingTopologySpreadConstraint
-        + variables.TargetLoadPacking
+        + variables.RemovePodsViolatingNodeAffinity + variables.RemovePodsViolatingNodeTaints + variables.RemovePodsViolatingPodAffinity
+        + variables.RemovePodsViolatingTopologySpreadConstraint + variables.TargetLoadPacking
     - name: emptied
       expression: object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').find('"(matchLabels|thresholds|targetThresholds)":[{][^}]*":null')
   validations:

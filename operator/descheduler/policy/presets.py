@@ -5,10 +5,19 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
-from descheduler.plugins.args import Count, Mistake, Model, Percent, SelectorText
+from descheduler.plugins.args import Count, Duration, Mistake, Model, Percent, SelectorText
 from descheduler.policy.profiles import DEFAULT_EVICTOR, PluginConfig, ProfileSpec, home_of
 
-Preset = Literal["EnforcePlacement", "SpreadReplicas", "BalanceLoad", "PackNodes", "CleanUp"]
+Preset = Literal[
+    "EnforcePlacement",
+    "SpreadReplicas",
+    "BalanceLoad",
+    "PackNodes",
+    "CleanUp",
+    "SaveCost",
+    "MakeRoom",
+    "HonorPreferences",
+]
 Strategies = dict[str, dict[str, Any]]  # each with its arguments
 
 _FIXED: dict[Preset, Strategies] = {
@@ -26,6 +35,13 @@ _FIXED: dict[Preset, Strategies] = {
             "constraints": ["DoNotSchedule", "ScheduleAnyway"]
         },
         "RemoveDuplicates": {},
+    },
+    "HonorPreferences": {
+        "RemovePodsViolatingNodeAffinity": {
+            "nodeAffinityType": ["preferredDuringSchedulingIgnoredDuringExecution"]
+        },
+        "RemovePodsViolatingPodAffinity": {},
+        "MoveToCheaperNodes": {},
     },
 }
 
@@ -78,6 +94,25 @@ class CleanUpArgs(Model):
         return {"PodStatusPhase": args}
 
 
+class SaveCostArgs(_OnNodes):
+    max_utilization: Percent = Field(
+        90, description="The percent of a node's cpu and memory that requests may be packed to."
+    )
+
+    def strategies(self) -> Strategies:
+        return {"Consolidate": {"maxUtilization": _both(self.max_utilization)} | self._nodes()}
+
+
+class MakeRoomArgs(_OnNodes):
+    wait_for: Duration | None = Field(
+        None, description="How long a pod is left Pending first; 2m unless set."
+    )
+
+    def strategies(self) -> Strategies:
+        wait = {"waitFor": str(self.wait_for)} if self.wait_for else {}
+        return {"MakeRoomForPendingPods": wait | self._nodes()}
+
+
 class PresetArgs(Model):
     BalanceLoad: BalanceLoadArgs = Field(
         default_factory=BalanceLoadArgs, alias="BalanceLoad", description="Its arguments."
@@ -87,6 +122,13 @@ class PresetArgs(Model):
     )
     CleanUp: CleanUpArgs = Field(
         default_factory=CleanUpArgs, alias="CleanUp", description="Its arguments."
+    )
+
+    SaveCost: SaveCostArgs = Field(
+        default_factory=SaveCostArgs, alias="SaveCost", description="Its arguments."
+    )
+    MakeRoom: MakeRoomArgs = Field(
+        default_factory=MakeRoomArgs, alias="MakeRoom", description="Its arguments."
     )
 
     def strategies(self, preset: Preset) -> Strategies:
@@ -103,8 +145,9 @@ PRESETS = {preset: PresetArgs().strategies(preset) for preset in get_args(Preset
 
 
 def check_compatible(presets: Collection[Preset]) -> None:
-    if {"BalanceLoad", "PackNodes"} <= set(presets):
-        raise Mistake("BalanceLoad and PackNodes undo each other", "keep one of them")
+    for packing in ("PackNodes", "SaveCost"):
+        if "BalanceLoad" in presets and packing in presets:
+            raise Mistake(f"BalanceLoad and {packing} undo each other", "keep one of them")
 
 
 def expand(preset: Preset, evictor: Model, given: PresetArgs | None = None) -> ProfileSpec:

@@ -12,11 +12,15 @@ from descheduler.scheduling.arrays import Ints, Mask
 _ACCELERATOR = re.compile(r"gpu|/tpu|/neuron|/gaudi|/mig-")
 
 
+def is_accelerator(resource: str) -> bool:
+    return bool(_ACCELERATOR.search(resource))
+
+
 class FreeGpuNodes:
     def __init__(self, context: Context) -> None:
         self._context, nodes = context, context.sim.nodes
         resources = set[str]().union(*(node.allocatable for node in nodes.records))
-        self._resources = sorted(filter(_ACCELERATOR.search, resources))
+        self._resources = sorted(filter(is_accelerator, resources))
 
     def kept_from(self, pod: Pod | None, in_advance: bool = False) -> Mask:
         """The nodes that a pod is to stay off; with no pod, those that every pod is to stay off.

@@ -9,13 +9,15 @@ from descheduler.cluster.pods import Pod
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Model
 from descheduler.plugins.context import Context
-from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
+from descheduler.plugins.goals import Goal
+from descheduler.plugins.proposal import Proposal, Take
 from descheduler.plugins.strategies.filling import PodShares
 from descheduler.plugins.strategies.gpus import FreeGpuNodes
 from descheduler.plugins.strategies.load_args import Thresholds, UtilizationArgs
 from descheduler.plugins.strategies.overload import OverloadStrategy
 from descheduler.plugins.strategies.peers import Peers
 from descheduler.plugins.strategies.utilization import Bounds, NodeUtilization, Percents
+from descheduler.plugins.transaction import Transaction
 from descheduler.scheduling.arrays import Floats, Mask
 
 
@@ -86,37 +88,39 @@ class LowNodeUtilization(OverloadStrategy[LowNodeUtilizationArgs]):
 
     def _means(self, context: Context) -> dict[str, Floats]:
         gauge, peers = self.gauged(context), context.once(Peers, context)
-        among = gauge.open & ~self.kept_from(context, None)
+        among = gauge.open & ~self.barred(context, None)
         return {r: peers.means(gauge.percent(r), among & gauge.has(r)) for r in gauge.resources}
 
-    def kept_from(self, context: Context, pod: Pod | None, in_advance: bool = False) -> Mask:
+    def barred(self, context: Context, pod: Pod | None, in_advance: bool = False) -> Mask:
         if not self.args.keep_gpu_node_free:
             return ~context.sim.nodes.every
         return context.once(FreeGpuNodes, context).kept_from(pod, in_advance)
 
-    def welcoming(self, context: Context, pod: Pod) -> Mask:
-        return super().welcoming(context, pod) & ~self.kept_from(context, pod)
+    def most_per_node(self, context: Context) -> int | None:
+        own = self.args.eviction_limits.node
+        return super().most_per_node(context) if own is None else own
 
-    def propose(self, context: Context) -> Proposals:
+    def plan(self, context: Context, transaction: Transaction) -> None:
         gauge = self.gauged(context)
-        if not self.args.fill_empty_nodes or gauge.problem:
-            yield from super().propose(context)
+        if gauge.problem or not self.args.fill_empty_nodes:
+            super().plan(context, transaction)
             return
-        among = gauge.open & ~self.kept_from(context, None)
+        among = gauge.open & ~self.barred(context, None)
         shares = PodShares(context, gauge, among, context.once(self._means, context))
-        yield from super().propose(context)
-        spent, most = ~context.sim.nodes.every, self.most_per_node(gauge)
+        super().plan(context, transaction)
+        self._fill(context, transaction, shares)
+
+    def _fill(self, context: Context, transaction: Transaction, shares: PodShares) -> None:
+        sim, gauge, most = context.sim, self.gauged(context), self.most_per_node(context)
+
+        def destinations(pod: Pod) -> Mask:
+            room = gauge.room_for(sim.pods.slot[pod], self.bounds(context))
+            return room & shares.below(context.home(pod)) & ~self.barred(context, pod)
+
+        goal = Goal(destinations, "that node does not lack pods", lambda _: "fills an emptier node")
+        spent = ~sim.nodes.every
         for node in shares.donors(spent):
-            name = context.sim.nodes.names[node]
-            pods = context.candidates(context.sim.residents(node))
-            goal = Goal(
-                lambda pod: self.welcoming(context, pod) & shares.below(context.home(pod)),
-                "that node does not lack pods",
-            )
+            name, pods = sim.nodes.names[node], context.candidates(sim.residents(node))
             why = f"{name} has more than its share of pods, while another node has few"
             limited = most is not None and context.evicted[name] >= most
-            spent[node] = limited or not (yield Proposal(pods, why, goal, Take.ONE))
-
-    def most_per_node(self, gauge: NodeUtilization) -> int | None:
-        own = self.args.eviction_limits.node
-        return super().most_per_node(gauge) if own is None else own
+            spent[node] = limited or not transaction.offer(Proposal(pods, why, goal, Take.ONE))

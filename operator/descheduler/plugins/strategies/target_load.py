@@ -63,8 +63,8 @@ class TargetLoadPacking(OverloadStrategy[TargetLoadPackingArgs]):
     def why_stop(self, context: Context) -> str:
         return self.why_not_start(context)
 
-    def welcoming(self, context: Context, pod: Pod) -> Mask:
+    def barred(self, context: Context, pod: Pod, in_advance: bool = False) -> Mask:
         # Trimaran judges by its own guess at the pod, and must agree that the node has room.
         # Any node at or below the target then outscores the source, which is above it.
         expected = context.scheduler.packing_percent(pod.shape.spec, self.args.scoring)
-        return super().welcoming(context, pod) & (expected <= self.args.target_utilization)
+        return expected > self.args.target_utilization

@@ -1,12 +1,17 @@
 """How loaded each node is, by requests or by measurement, for the strategies that go by load."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from descheduler.cluster.pods import Shape
 from descheduler.cluster.selectors import Selector
+from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.usage import Usage, UsageQuery
 from descheduler.plugins.context import Context
+from descheduler.plugins.contract import Strategy
+from descheduler.plugins.strategies.load_args import LoadArgs
 from descheduler.scheduling.arrays import Floats, Ints, Mask
 from descheduler.scheduling.measured import MeasuredLoad
 from descheduler.scheduling.profiles import LoadRisk
@@ -14,11 +19,22 @@ from descheduler.scheduling.simulation import Simulation
 from descheduler.scheduling.trimaran import variation
 from descheduler.text import plural
 
+A = TypeVar("A", bound=LoadArgs)
 Percents = Mapping[str, float]
 Bounds = Mapping[str, float | Floats]  # for each resource, one percentage or one for each node
 
 _SLACK = 1e-9  # in percent: a node exactly at a bound must not be put over it by rounding
 _NAMED = 5
+
+
+class Limit(NamedTuple):
+    """A bound on one resource in the resource's own unit, as the optimiser takes it."""
+
+    resource: str
+    measured: bool
+    most: Floats  # by node
+    load: Floats  # by node
+    sizes: Floats  # by slot
 
 
 class _Requested:
@@ -107,6 +123,19 @@ class NodeUtilization:
             mask &= load * self._scale[resource] <= bounds[resource] + _SLACK
         return mask
 
+    def limits(self, bounds: Bounds, busy: Mask | None = None) -> list[Limit]:
+        """The `busy` nodes have the load by which they were called so."""
+        return [
+            Limit(
+                resource,
+                not isinstance(meter, _Requested),
+                meter.capacity * (bounds[resource] + _SLACK) / 100,
+                np.where(False if busy is None else busy, meter.low, meter.high),
+                np.asarray(meter.sizes, float),
+            )
+            for resource, meter in self._meters.items()
+        ]
+
     def shares(self, slots: int | Ints, nodes: int | Ints) -> dict[str, Floats]:
         """The percentage points that pods take of a node, or one pod of several."""
         return {
@@ -134,6 +163,17 @@ class NodeUtilization:
         level = level if len(self.resources) > 1 else level.split()[-1]
         under = percentages(bounds_of(bounds, node))
         return f"no node is under {under}; the lowest is {self._sim.nodes.names[node]} at {level}"
+
+
+class LoadStrategy(Strategy[A]):
+    def gauge(self, context: Context) -> NodeUtilization:
+        raise NotImplementedError
+
+    def gauged(self, context: Context) -> NodeUtilization:
+        return context.once(self.gauge, context)
+
+    def covers(self, snapshot: Snapshot, shape: Shape) -> bool:
+        return self.args.evictable_namespaces.admits(shape.namespace)
 
 
 def bounds_of(bounds: Bounds, node: int) -> dict[str, float]:
