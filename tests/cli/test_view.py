@@ -90,6 +90,24 @@ def test_gpus_are_shown_for_the_nodes_that_have_them():
     assert lines[head + 2].endswith("10%")
 
 
+def test_explain_says_what_would_make_a_pending_pod_fit(run, files):
+    objects = [node("n1"), node("n2"), workload("web", ["n1", "n2"] * 2, "2")]
+    objects.append(workload("big", [None], "6"))
+    arguments = ("explain", "deploy/big", "-p", *files(objects, {TAINTS: {}}))
+    assert run(*arguments).out.splitlines()[-1].startswith("default/big-0 is Pending. It fits 0/2")
+    (answer,) = json.loads(run(*arguments, "-ojson").out)["policies"]
+    assert answer["toFit"][1].startswith("It would fit on n")
+
+
+def test_a_preview_can_be_asked_what_directing_would_add(run, files):
+    objects = [node(f"n{i}") for i in range(5)]
+    objects += [workload(f"app{i}", [f"n{i}", f"n{(i + 1) % 5}"], "1") for i in range(5)]
+    arguments = ("plan", *files(objects, {"Consolidate": {}}), "-ojson")
+    plain, directed = (json.loads(run(*arguments, *x).out) for x in ([], ["--allow-directing"]))
+    assert plain["totals"]["directed"] == 0 < directed["totals"]["directed"]
+    assert directed["totals"]["emptied"] == 3
+
+
 def test_a_percentage_is_rounded_once():
     (view,) = view_nodes([NodeLoad("n", "", {"cpu": 44.46}, {"cpu": 44.5})])
     assert (view.before, view.rounded.before, view.rounded.after) == (

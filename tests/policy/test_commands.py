@@ -35,4 +35,5 @@ def test_convert_keeps_its_remarks_out_of_the_manifest():
     result = CliRunner().invoke(app, ["convert", "-"], UPSTREAM)
     assert yaml.safe_load(result.stdout)["apiVersion"] == "descheduler.io/v1beta1"
     assert "runs as PodStatusPhase" in result.stderr
+    assert "service mesh emptyDirs protect no pod" in result.stderr
     assert "differs: RemoveFailedPods can evict more than upstream" in result.stderr

@@ -7,7 +7,9 @@ from descheduler.cli.names import find_pods
 from descheduler.cli.view.explanations import view_explanations, view_replicas
 from descheduler.cli.view.model import ExplanationView, ReplicaView
 from descheduler.cluster.pods import Pod
+from descheduler.planning.pending import is_waiting
 from descheduler.planning.preview.explain import explain
+from descheduler.planning.preview.pending import what_would_fit
 
 
 def explain_named(inputs: Inputs, text: str, namespace: str | None) -> ExplanationView:
@@ -28,4 +30,8 @@ def _explain_pod(inputs: Inputs, pod: Pod, replicas: Sequence[ReplicaView] = ())
         )
         for it in inputs.subjects
     ]
-    return view_explanations(inputs.notices, by_policy, replicas)
+    to_fit = [
+        what_would_fit(pod, inputs.snapshot, it.policy.settings) if is_waiting(pod) else []
+        for it in inputs.subjects
+    ]
+    return view_explanations(inputs.notices, by_policy, to_fit, replicas)

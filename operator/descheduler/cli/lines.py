@@ -171,6 +171,8 @@ def _facts(answer: PolicyAnswer) -> Iterator[list[Part]]:
         "Budget": described([answer.budget]) if answer.budget else [say("lets it go")],
         "Replacement": [say(answer.fit)],
     }
+    if answer.to_fit:
+        facts = {"To fit": [say(sentence) for sentence in answer.to_fit]}
     for label, lines in facts.items():
         for index, line in enumerate(lines):
             yield [("" if index else label, "dim"), line]

@@ -10,25 +10,30 @@ from descheduler.policy.formats import Form, Found
 from descheduler.policy.profiles import DEFAULT_EVICTOR, SPELLINGS, TOLERATED_IN_ARGS
 from descheduler.policy.schema import Schema, fields, schema_of
 
-_ALWAYS = (
-    "a pod is moved only if its replacement is predicted to land somewhere better",
-    "a workload loses at most 10% of its replicas at a time (disruption.maxUnavailable)",
-    "pods annotated do-not-disrupt or safe-to-evict=false are protected",
-    "balancing leaves alone running Jobs, starting pods and workloads in mid-rollout",
-)
 _MORE = "can evict more than upstream"
+_ALWAYS = (
+    "a pod is moved only if its replacement is expected to land somewhere better",
+    "a pod stays if nothing would replace it, or the replacement would be another revision",
+    "a workload loses at most 10% of its replicas at a time (disruption.maxUnavailable)",
+    "do-not-disrupt and safe-to-evict=false protect a pod, also from its workload or Namespace",
+    "only an empty or true value of the evict annotation lifts a pod's protections",
+    "pods that run once are never moved, and neither are those of a workload in mid-rollout",
+    "balancing leaves alone pods that are still starting",
+)
 _DIFFERENCES = {
     "PodLifeTime": f"{_MORE}: given a state, it sees unscheduled pods and those on unready nodes",
     "RemoveFailedPods": f"{_MORE}: a failed pod needs no node to fit, and no emptyDir protects it",
     "RemovePodsHavingTooManyRestarts": "needs a live pod that restarted within the last 24h",
+    "RemovePodsViolatingNodeTaints": "leaves alone taints that pass, such as disk-pressure, unless "
+    "includedTaints names them",
     "RemovePodsViolatingNodeAffinity": f"{_MORE}: it also enforces a pod's nodeSelector",
     "RemovePodsViolatingInterPodAntiAffinity": f"{_MORE}: it sees conflicts with any pod",
     "RemovePodsViolatingTopologySpreadConstraint": f"{_MORE}: it counts as the scheduler does",
     "RemoveDuplicates": f"{_MORE}: protected replicas count, so one beside them is a duplicate",
     "LowNodeUtilization": f"evicts only pods that relieve a node, but {_MORE}: any node with room "
     "under the targets is a destination",
-    "HighNodeUtilization": f"empties a node wholly or not at all, but {_MORE}: it also acts when "
-    "every node is under the thresholds",
+    "HighNodeUtilization": f"empties a node wholly or not at all, and none that an autoscaler "
+    f"may not remove, but {_MORE}: it also acts when every node is under the thresholds",
 }
 
 
@@ -124,7 +129,16 @@ def differences(found: Found) -> Iterator[str]:
     for name in dict.fromkeys(running):
         if name in _DIFFERENCES:
             yield f"{name} {_DIFFERENCES[name]}"
-    for args in (entry.args for profile in spec.profiles for entry in profile.plugin_config):
-        if isinstance(args, DefaultEvictorArgs) and "PodsWithoutPDB" in args.protections:
-            yield f"PodsWithoutPDB {_MORE}, whose v0.36 sees no budget and so protects every pod"
-            break
+    protections = {name for args in _evictors(spec) for name in args.protections}
+    if "PodsWithLocalStorage" in protections:
+        yield f"every strategy {_MORE}: memory-backed and service mesh emptyDirs protect no pod"
+    if "PodsWithoutPDB" in protections:
+        yield f"PodsWithoutPDB {_MORE}, whose v0.36 sees no budget and so protects every pod"
+
+
+def _evictors(spec: PolicySpec) -> Iterator[DefaultEvictorArgs]:
+    for profile in spec.profiles:
+        configured = (entry.args for entry in profile.plugin_config)
+        yield next(
+            (a for a in configured if isinstance(a, DefaultEvictorArgs)), DefaultEvictorArgs()
+        )

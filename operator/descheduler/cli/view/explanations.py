@@ -21,17 +21,23 @@ from descheduler.plugins.reasons import Objection
 
 
 def view_explanations(
-    notices: Sequence[str], by_policy: ByPolicy, replicas: Sequence[ReplicaView] = ()
+    notices: Sequence[str],
+    by_policy: ByPolicy,
+    to_fit: Sequence[list[str]],
+    replicas: Sequence[ReplicaView],
 ) -> ExplanationView:
     first = by_policy[0][1]
-    policies = [_answer(name, explanation) for name, explanation in by_policy]
+    policies = [_answer(*each, said) for each, said in zip(by_policy, to_fit, strict=True)]
     evictions = [step.eviction for each in policies for step in each.steps if step.eviction]
     marks = f" ({', '.join(evictions[0].marks)})" if evictions and evictions[0].marks else ""
+    summary = summarize(by_policy) + marks
+    if to_fit[0] and not evictions:
+        summary = " ".join([f"{first.pod} is Pending.", *to_fit[0]])
     return ExplanationView(
         api_version=API_VERSION,
         kind="Explanation",
         time=timestamp(first.time),
-        summary=summarize(by_policy) + marks,
+        summary=summary,
         notices=list(notices),
         namespace=first.pod.namespace,
         pod=first.pod.name,
@@ -63,12 +69,13 @@ def view_replicas(pods: Sequence[Pod], plans: Sequence[Plan]) -> list[ReplicaVie
     ]
 
 
-def _answer(name: str, explanation: Explanation) -> PolicyAnswer:
+def _answer(name: str, explanation: Explanation, to_fit: list[str]) -> PolicyAnswer:
     budget = explanation.budget
     return PolicyAnswer(
         name=name,
         evicted=explanation.evicted,
         fit=explanation.fit,
+        to_fit=to_fit,
         budget=ObjectionView(*_words(budget)) if budget else None,
         protections=[
             ProtectionView(*_words(objection), profile)

@@ -184,6 +184,7 @@ class PolicyAnswer(View):
     name: str
     evicted: bool
     fit: str
+    to_fit: list[str]  # for a Pending pod: what would make it fit
     budget: ObjectionView | None
     protections: list[ProtectionView]
     steps: list[FindingView]

@@ -9,6 +9,7 @@ from descheduler.cluster.usage import METRIC
 from descheduler.planning.plan import Measurements, NodeLoad
 
 MEASURED = "measured "  # starts the name of such a resource
+_LOADS = {"cpu": "cpu", "memory": "memory", METRIC: "load"}  # a source may give prices too
 _SHORT_ENOUGH = 20  # characters
 
 
@@ -78,9 +79,10 @@ def shared_domain(names: Iterable[str]) -> str:
 
 def _measured(node: str, measurements: Measurements) -> dict[str, float]:
     return {
-        MEASURED + ("load" if resource == METRIC else resource): 100 * reading.mean
+        MEASURED + _LOADS[resource]: 100 * reading.mean
         for usage in measurements.values()
         for resource, reading in usage.nodes.get(node, {}).items()
+        if resource in _LOADS
     }
 
 
