@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from descheduler.cluster.pods import Pod
 from descheduler.optimizer.orders import Trial, best_order
-from descheduler.plugins.proposal import START_OVER, Proposal, Take
+from descheduler.plugins.proposal import Proposal, Take
 from descheduler.plugins.reasons import Objection, Reason
 
 if TYPE_CHECKING:
@@ -16,14 +16,6 @@ _PREDICTIONS = 600  # the most that the search for a better order may cost
 def offer(transaction: "StepTransaction", proposal: Proposal) -> bool:
     context = transaction.context
     context.moving, slot = proposal.goal is not None, context.sim.pods.slot
-    if proposal.take is Take.BACK:
-        moved = [p for p in transaction.before if not context.available[slot[p]]]
-        moved = moved if proposal is START_OVER else [p for p in moved if p in proposal.pods]
-        if moved:
-            transaction.roll_back(min(map(transaction.before.__getitem__, moved)), True)
-        for pod in list(transaction.refusals) if proposal is START_OVER else proposal.pods:
-            transaction.refusals.pop(pod, None)
-        return False
     pods = [pod for pod in proposal.pods if context.available[slot[pod]]]
     if proposal.take is Take.ALL:
         return bool(pods) and _take_all(transaction, proposal, pods)

@@ -49,7 +49,6 @@ class StepTransaction:
         self._keys: dict[tuple[Pod, bool], Any] = {}
         self._shared_misses: dict[object, Objection] = {}
         self._misses: set[Pod] = set()
-        self.before: dict[Pod, Savepoint] = {}
 
     def offer(self, proposal: Proposal) -> bool:
         return offers.offer(self, proposal)
@@ -80,7 +79,7 @@ class StepTransaction:
         steer: Mask | None = None,
         checks: frozenset[Check] | None = None,
     ) -> Landing | Objection:
-        context, sim, start = self.context, self._sim, self.savepoint()
+        context, sim, mark = self.context, self._sim, self._sim.mark()
         context.check_cancelled()
         if not context.available[sim.pods.slot[pod]]:
             return _TAKEN
@@ -89,10 +88,9 @@ class StepTransaction:
         objection = self._sort_failure(pod) or self.objection(pod)
         verdict = objection or self._land(pod, self._judge.terms(goal, checks, to))
         if isinstance(verdict, Objection):
-            sim.undo(start.simulation)
+            sim.undo(mark)
             self.refuse(pod, why, verdict)
         else:
-            self.before[pod] = start
             self._accept(pod, why, goal, verdict, checks)
         sim.steered = None
         return verdict

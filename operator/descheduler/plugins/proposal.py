@@ -17,7 +17,6 @@ class Take(Enum):
     EACH = auto()  # every pod that can go
     ONE = auto()  # the first that can go; any one of them helps
     ALL = auto()  # all of them or none
-    BACK = auto()  # none: their moves, and all since, are taken back, to try another way
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,6 @@ class Proposal:
     def goal_of(self, pod: Pod) -> Goal | None:
         return self.goal(pod) if callable(self.goal) else self.goal
 
-
-START_OVER = Proposal((), "", take=Take.BACK)  # takes back every move of this strategy
 
 # Each `yield` answers whether any pod was accepted. By then the simulation shows it moved.
 Proposals = Generator[Proposal, bool, None]
