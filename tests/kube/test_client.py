@@ -141,7 +141,7 @@ async def test_a_protobuf_list_in_any_pieces_with_text_that_is_not_utf8(serving)
 
 
 async def test_a_server_that_speaks_only_json(serving):
-    secret = make.pod("first", "n", annotations={"password": "hunter2"})
+    secret = make.pod("first", "n", annotations={"password": "hunter2"}, labels={"a": "\u202e"})
 
     async def json_only(request):
         query, pods = request.query, request.path == PODS.path
@@ -166,5 +166,7 @@ async def test_a_server_that_speaks_only_json(serving):
         assert await deleted.get() == ("first", None)
         assert cache.alive
         await export(api, out)
+        await export(api, as_yaml := io.BytesIO(), as_yaml=True)
+    assert out.getvalue().isascii() and as_yaml.getvalue().isascii()
     assert b"hunter2" not in out.getvalue()
     assert len(json.loads(out.getvalue())["kinds"]) == len(KINDS)

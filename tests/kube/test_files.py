@@ -1,11 +1,13 @@
 import json
+import sys
+import tracemalloc
 
 import pytest
 import yaml
 
 from descheduler.errors import UserError
 from descheduler.kube import files
-from descheduler.kube.files import read_snapshot, read_snapshot_file
+from descheduler.kube.files import STDIN, read_snapshot, read_snapshot_files
 from descheduler.sandbox import objects as make
 
 OBJECTS = [make.node("n"), *make.workload("web", ["n", "n"]), make.manifest("Secret", "s")]
@@ -37,7 +39,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_alike(form, tmp_path):
     (tmp_path / "f").write_bytes(FORMS[form])
-    loaded = read_snapshot_file(tmp_path / "f", now=7)
+    loaded = read_snapshot_files([tmp_path / "f"], now=7)
     snapshot, pod = loaded.snapshot, loaded.snapshot.pods["default", "web-1"]
     assert (snapshot.time, loaded.timed, len(snapshot.pods), len(snapshot.shapes)) == (
         7,
@@ -105,8 +107,13 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
         (BOMB, "aliases expand"),
         ("- " * 5000, "nested"),
         ("[" * 100_000, "nested"),
+        ("apiVersion: v1\nkind: node", "no kind node in v1; did you mean Node"),
+        ("kind: Pods", "did you mean Pod in v1"),
+        ("kind: Depolyment\napiVersion: apps/v1", "did you mean Deployment"),
+        ("kind: nodeList\nitems: []", "did you mean Node"),
+        ('[{"kind": "Job", "apiVersion": "v1"}]', "did you mean Job in batch/v1"),
     ],
-    ids=range(16),
+    ids=range(21),
 )
 def test_bad_files(text, message):
     with pytest.raises(UserError, match=f"^f.*{message}"):
@@ -116,8 +123,93 @@ def test_bad_files(text, message):
 def test_unreadable_and_oversized_files(tmp_path, monkeypatch):
     path = tmp_path / "cluster.json"
     with pytest.raises(UserError, match="No such file"):
-        read_snapshot_file(path, 0)
+        read_snapshot_files([path], 0)
     path.write_bytes(b" " * (2**20 + 1))
     monkeypatch.setattr(files, "MAX_JSON_BYTES", 2**20)
     with pytest.raises(UserError, match="larger than 1 MiB"):
-        read_snapshot_file(path, 0)
+        read_snapshot_files([path], 0)
+
+
+def dumped(*objects):
+    return read_snapshot(json.dumps([make.node("n"), *objects]).encode(), "f", make.NOW).snapshot
+
+
+def test_other_kinds_are_passed_over_however_they_are_named():
+    kinds = ["ServiceAccount", "PodTemplate", "ControllerRevision", "DeploymentConfig", "Event"]
+    others = [{"apiVersion": "v1", "kind": kind} for kind in kinds]
+    others += [{"apiVersion": "longhorn.io/v1beta2", "kind": kind} for kind in ("Node", "Nodes")]
+    others += [{"kind": "ConfigMapList", "items": [{"metadata": {"name": "settings"}}]}]
+    assert list(dumped(*others).nodes) == ["n"]
+
+
+def test_a_kind_is_unread_unless_the_file_has_one_or_says_that_it_has_none():
+    unread = dumped({"kind": "JobList", "apiVersion": "batch/v1", "items": []}).unread
+    assert {"Pod", "ResourceQuota"} <= unread
+    assert not {"Node", "Job"} & unread
+
+
+@pytest.mark.parametrize(("extra", "version"), [({}, None), ({"kubernetes": "1.36"}, (1, 36))])
+def test_our_own_header(extra, version):
+    saved = {"snapshot": {"version": 1, **extra}, "items": [], "kinds": ["Node", "Pod"]}
+    snapshot = read_snapshot(json.dumps(saved).encode(), "f", 0).snapshot
+    assert (snapshot.version, snapshot.unread & {"Pod", "Job"}) == (version, {"Job"})
+
+
+def test_a_pod_with_no_status_has_run_since_it_was_created():
+    (pod,) = dumped(make.pod("p", "n") | {"status": {}}).pods.values()
+    assert pod.state.ready
+    assert pod.started == pod.ready_changed == make.NOW - make.DAY
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    nodes, pods, replica_sets, deployments = TYPED
+    event = {"metadata": {"name": "e"}, "involvedObject": {"kind": "Pod"}}
+    contents = {
+        "cluster-resources/nodes.json": json.dumps(nodes),
+        "cluster-resources/pods/default.json": json.dumps(pods),
+        "cluster-resources/pods/logs/default/web-0/main.log": "kind: Pod\n\t{",
+        "cluster-resources/replicasets/default.yaml": yaml.dump(replica_sets),
+        "cluster-resources/deployments/default.JSON": json.dumps(deployments),
+        "cluster-resources/events/default.json": json.dumps(
+            {"kind": "EventList", "items": [event]}
+        ),
+        "cluster-resources/pvs-errors.json": '["persistentvolumes is forbidden"]',
+        "cluster-info/cluster_version.json": '{"info": {"major": "1"}}',
+        "analysis.json": json.dumps([{"involvedObject": {"kind": "Pod"}}]),
+        "app/log.json": '{"level": "info"}\n{"lev',
+        "app/empty.yaml": "",
+        ".git/old.json": json.dumps(make.node("hidden")),
+    }
+    for name, text in contents.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def test_a_folder_is_one_snapshot(bundle):
+    snapshot = read_snapshot_files([bundle], 0).snapshot
+    assert list(snapshot.nodes) == ["n"]
+    assert {snapshot.workload(pod).kind for pod in snapshot.pods.values()} == {"Deployment"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_damaged_file_of_objects_spoils_the_folder(bundle, encoding):
+    pods = bundle / "cluster-resources/pods/default.json"
+    pods.write_text(pods.read_text()[:-9], encoding)
+    with pytest.raises(UserError, match=r"pods/default\.json: .*truncated"):
+        read_snapshot_files([bundle], 0)
+
+
+def test_a_pipe_joins_the_files_and_takes_only_the_memory_that_it_needs(tmp_path, monkeypatch):
+    (tmp_path / "nodes").write_text(json.dumps(TYPED[0]))
+    (tmp_path / "pods").write_text(json.dumps(TYPED[1]))
+    with (tmp_path / "pods").open() as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        tracemalloc.start()
+        try:
+            snapshot = read_snapshot_files([tmp_path / "nodes", STDIN], 0).snapshot
+            assert tracemalloc.get_traced_memory()[1] < 2**24
+        finally:
+            tracemalloc.stop()
+    assert (len(snapshot.nodes), len(snapshot.pods)) == (1, 2)

@@ -1,15 +1,17 @@
 """Saves a cluster as a Kubernetes List that holds only the fields of the wire schema."""
 
+import json
 from datetime import UTC, datetime
 from typing import BinaryIO
 
 import msgspec
+import yaml
 
 from descheduler.cluster import wire
 from descheduler.cluster.kinds import KINDS, Kind
 from descheduler.kube.client import Api
+from descheduler.kube.documents import VERSION, Header
 from descheduler.kube.encodings import Json
-from descheduler.kube.files import VERSION, Header
 from descheduler.kube.listing import each_kind, list_kind
 from descheduler.kube.version import read_version
 from descheduler.scheduling.releases import version_text
@@ -17,7 +19,7 @@ from descheduler.scheduling.releases import version_text
 
 async def export(api: Api, out: BinaryIO, as_yaml: bool = False) -> tuple[Kind, ...]:
     """Writes nothing until all is read. Returns the kinds that we may not list."""
-    encode = _yaml_item if as_yaml else msgspec.json.encode
+    encode = _yaml_item if as_yaml else _json_item
     lines: dict[Kind, list[bytes]] = {kind: [] for kind in KINDS}
 
     async def read(kind: Kind) -> None:
@@ -48,5 +50,12 @@ def _pruned(kind: Kind, given: wire.Object) -> wire.Object:
     return given
 
 
+# Both forms escape all but ASCII, since other characters can drive the terminal that shows them.
+def _json_item(given: wire.Object) -> bytes:
+    line = msgspec.json.encode(given)
+    return line if line.isascii() else json.dumps(json.loads(line), separators=(",", ":")).encode()
+
+
 def _yaml_item(given: wire.Object) -> bytes:
-    return msgspec.yaml.encode([given])
+    plain = msgspec.to_builtins([given], builtin_types=(datetime,))
+    return yaml.dump(plain, Dumper=yaml.CSafeDumper, sort_keys=False).encode()
