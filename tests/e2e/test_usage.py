@@ -7,7 +7,6 @@ import time
 
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import METRIC
-from descheduler.execution.report import Outcome
 from descheduler.kube.client import connect
 from descheduler.sandbox import objects
 from descheduler.sandbox.install import program
@@ -104,7 +103,7 @@ async def test_prometheus(cluster):
         providers = [{"source": "Prometheus", "window": "4s", "prometheus": server}]
         scored = await execute(cluster, run_of(scheduler=trimaran, metricsProviders=providers))
 
-    assert outcomes(report) == {Outcome.IMPROVED: 1}, report.summary
+    assert outcomes(report) == {"Improved": 1}, report.summary
     assert hosts(cluster) == {"hot": 5, "cold": 1}
     assert "Prometheus: left out 1 node (nan): its value is nan" in scored.notices
 
@@ -137,7 +136,7 @@ async def test_metrics_server_load_counts_once_it_has_lasted_and_only_once(clust
             assert "of the 4s window" in early.summary
 
             await asyncio.sleep(4)
-            assert outcomes(await executor.run(balance("cpu", provider))) == {Outcome.IMPROVED: 2}
+            assert outcomes(await executor.run(balance("cpu", provider))) == {"Improved": 2}
             assert (await executor.run(balance("cpu", provider))).evictions == []
 
 
