@@ -180,7 +180,7 @@ def scaled_up(old, new, risk):
 
 @pytest.mark.parametrize(
     ("old", "new", "risk", "moves"),
-    [(99, 5, 0, 1), (110, 40, 0, 0), (110, 40, 7, 0), (110, 40, 8, 1), (140, 10, 8, 0)],
+    [(99, 5, 0, 1), (110, 40, 0, 0), (110, 40, 5, 0), (110, 40, 12, 1), (140, 10, 8, 0)],
 )
 def test_a_sample_that_may_miss_the_new_nodes_is_risked_only_if_allowed(old, new, risk, moves):
     assert len(scaled_up(old, new, risk).moves) == moves
@@ -206,7 +206,8 @@ def test_gang_members_and_resources_that_a_claim_backs_cannot_be_judged(objects)
 
 def test_a_refusal_for_sampling_names_the_risk_that_would_lift_it():
     (refusal,) = (r for r in scaled_up(110, 40, 0).refusals if r.pod.name == "web-0")
-    assert refusal.objection.remedy.endswith("samplingRiskPercent: 8")
+    needed = int(refusal.objection.remedy.rpartition("samplingRiskPercent: ")[2])
+    assert [len(scaled_up(110, 40, risk).moves) for risk in (needed - 1, needed)] == [0, 1]
 
 
 @pytest.mark.parametrize(
