@@ -8,18 +8,21 @@ placements, so that one disagreement does not cause others.
 import time
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from benchmarks.random_clusters import SCORINGS, Case, generate
+from benchmarks import sampling
+from benchmarks.random_clusters import SCORINGS, WEIGHTS, Case, generate
 from benchmarks.scheduler_log import FLAGS, Cycle, read_cycles
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.pods import Pod
 from descheduler.cluster.snapshot import Snapshot
+from descheduler.sandbox.install import KUBERNETES, VERSIONS
 from descheduler.sandbox.objects import Manifest
 from descheduler.sandbox.sandbox import Sandbox
 from descheduler.scheduling.profiles import Allocation, SchedulerProfile
+from descheduler.scheduling.releases import parse_version
 from descheduler.scheduling.sampling import sample_size
 from descheduler.scheduling.scheduler import Scheduler
 from descheduler.scheduling.simulation import Simulation
@@ -34,6 +37,8 @@ class Agreement:
     sampled: int = 0  # placed after the scheduler had looked at only some of the nodes
     winners: int = 0  # summed over the placed pods, since predicting every node would always win
     feasible: int = 0  # likewise
+    # Of the sampled pods: the chance that we gave the best node, and whether it was picked.
+    forecasts: list[tuple[float, bool]] = field(default_factory=list)
     wrong_nodes: list[str] = field(default_factory=list)
     wrong_scores: list[str] = field(default_factory=list)
     wrong_picks: list[str] = field(default_factory=list)
@@ -48,14 +53,26 @@ class Agreement:
             f"  pick among winners:   {self.placed - len(self.wrong_picks)} of {self.placed}, "
             f"with a mean of {self.winners / self.placed:.2f} winners "
             f"among {self.feasible / self.placed:.1f} feasible nodes"
+        ) + self._calibration()
+
+    def _calibration(self) -> str:
+        if not self.forecasts:
+            return ""
+        chances, picked = np.array(self.forecasts).T
+        bands = np.minimum(chances * 4, 3).astype(int)
+        return "".join(
+            f"\n  best node given {25 * band} to {25 * band + 25}%: {len(chances[bands == band])} "
+            f"pods, {chances[bands == band].mean():.0%} forecast, "
+            f"{picked[bands == band].mean():.0%} picked"
+            for band in np.unique(bands)
         )
 
 
-def compare(cases: Iterable[Case]) -> Agreement:
+def compare(cases: Iterable[Case], version: str = KUBERNETES) -> Agreement:
     agreement = Agreement()
-    with Sandbox(controllers=False) as sandbox:
+    with Sandbox(controllers=False, version=version) as sandbox:
         for case in cases:
-            snapshot = _load(sandbox, case)
+            snapshot = replace(_load(sandbox, case), version=parse_version(version))
             replay(snapshot, _schedule(sandbox, len(case.probes)), agreement)
             sandbox.reset()
     return agreement
@@ -72,14 +89,7 @@ def _load(sandbox: Sandbox, case: Case) -> Snapshot:
 
 def _schedule(sandbox: Sandbox, pods: int) -> list[Cycle]:
     # Started last, so that its caches hold the whole case before its first decision.
-    profiles = [
-        {
-            "schedulerName": name,
-            "pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": scoring}}],
-        }
-        for name, scoring in SCORINGS.items()
-    ]
-    scheduler = sandbox.start_scheduler({"profiles": profiles}, *FLAGS)
+    scheduler = sandbox.start_scheduler({"profiles": list(map(_configuration, SCORINGS))}, *FLAGS)
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
         time.sleep(pods / 300)  # reading the log competes with the scheduler that writes it
@@ -89,11 +99,23 @@ def _schedule(sandbox: Sandbox, pods: int) -> list[Cycle]:
     raise TimeoutError(f"kube-scheduler did not try every pod:\n{scheduler.log()[-2000:]}")
 
 
-def _profile(scoring: Manifest) -> SchedulerProfile:
+def _configuration(name: str) -> Manifest:
+    weights = WEIGHTS.get(name, {}).items()
+    score = {
+        "enabled": [{"name": plugin, "weight": weight} for plugin, weight in weights if weight],
+        "disabled": [{"name": plugin} for plugin, weight in weights if not weight],
+    }
+    fit = {"name": "NodeResourcesFit", "args": {"scoringStrategy": SCORINGS[name]}}
+    return {"schedulerName": name, "plugins": {"score": score}, "pluginConfig": [fit]}
+
+
+def _profile(name: str) -> SchedulerProfile:
+    scoring = SCORINGS[name]
     resources = tuple((r["name"], r["weight"]) for r in scoring.get("resources", ()))
     points = scoring.get("requestedToCapacityRatio", {}).get("shape", ())
     shape = tuple((point["utilization"], point["score"]) for point in points)
-    return SchedulerProfile(Allocation(scoring["type"], resources or Allocation().resources, shape))
+    allocation = Allocation(scoring["type"], resources or Allocation().resources, shape)
+    return SchedulerProfile(allocation, weights=tuple(WEIGHTS.get(name, {}).items()))
 
 
 def replay(snapshot: Snapshot, cycles: list[Cycle], agreement: Agreement) -> None:
@@ -123,12 +145,15 @@ def _judge(model: Scheduler, pod: Pod, cycle: Cycle, agreement: Agreement) -> No
         )
     if not ours or not theirs:
         return
-    profile = _profile(SCORINGS[spec.scheduler])
+    profile = _profile(spec.scheduler)
     choice = model.choose(pod, spec.demand, feasible, profile)
     agreement.placed += 1
     agreement.sampled += len(ours) > sample
     agreement.winners += int(choice.winners.sum())
     agreement.feasible += len(ours)
+    if choice.chance:
+        picked = cycle.node == table.names[choice.best]
+        agreement.forecasts.append((choice.chance(table.mask([choice.best])), picked))
     if not choice.winners[table.index[cycle.node]]:
         agreement.wrong_picks.append(f"{pod}: went to {cycle.node}, not {table.names[choice.best]}")
     if cycle.scores:
@@ -149,13 +174,18 @@ def _judge_scores(ours: dict, cycle: Cycle, agreement: Agreement) -> None:
 
 
 def main(seed: int = 1000) -> None:
-    small = [generate(seed + i, nodes, 250) for i, nodes in enumerate(range(12, 100, 9))]
-    runs = {"12 to 93 nodes": small, "500 nodes": [generate(seed - 1, 500, 1000)]}
-    for title, cases in runs.items():
-        agreement = compare(cases)
-        print(f"{title}: {agreement}")
-        for line in (agreement.wrong_nodes + agreement.wrong_scores + agreement.wrong_picks)[:10]:
-            print(f"  {line}")
+    for version in VERSIONS:
+        resizes = parse_version(version) >= (1, 33)
+        cases = [generate(seed + nodes, nodes, 250, resizes) for nodes in (12, 39, 66, 93)]
+        _report(f"{version}, 12 to 93 nodes", compare(cases, version))
+    _report(f"{KUBERNETES}, 500 nodes", compare([generate(seed, 500, 1000)]))
+    sampling.main(seed)
+
+
+def _report(title: str, agreement: Agreement) -> None:
+    print(f"{title}: {agreement}", flush=True)
+    for line in (agreement.wrong_nodes + agreement.wrong_scores + agreement.wrong_picks)[:10]:
+        print(f"  {line}")
 
 
 if __name__ == "__main__":

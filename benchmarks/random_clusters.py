@@ -32,6 +32,8 @@ SCORINGS: dict[str, Manifest] = {
         },
     },
 }
+# The weights of OpenShift's profile for packing nodes.
+WEIGHTS = {"most-allocated": {"NodeResourcesFit": 5, "NodeResourcesBalancedAllocation": 0}}
 
 _NODE_LABELS = {
     ZONE: ("a", "b", "c"),
@@ -54,7 +56,8 @@ class Case:
     probes: list[Manifest]  # pods for the scheduler to place
 
 
-def generate(seed: int, nodes: int, probes: int) -> Case:
+def generate(seed: int, nodes: int, probes: int, resizes: bool = True) -> Case:
+    """Before Kubernetes 1.33, a cluster has no `resizes` unless a feature gate is set."""
     draw = _Draw(seed, nodes, apps=max(12, probes // 5))
     for name, labels in NAMESPACES.items():
         draw.cluster.append(objects.namespace(name, labels))
@@ -63,7 +66,7 @@ def generate(seed: int, nodes: int, probes: int) -> Case:
     for name in draw.nodes:
         draw.node(name)
     apps = [draw.app(name) for name in draw.apps]
-    residents = [draw.resident(draw.choice(apps), index) for index in range(nodes * 3)]
+    residents = [draw.resident(draw.choice(apps), index, resizes) for index in range(nodes * 3)]
     pending = [draw.replica(draw.choice(apps), f"probe-{index}") for index in range(probes)]
     terminating = [p for p in residents if p["status"]["phase"] == "Running" and draw.chance(0.1)]
     return Case(draw.cluster + residents, terminating, pending)
@@ -341,14 +344,14 @@ class _Draw(Random):
         spec = app["spec"] | {"volumes": volumes}
         return objects.manifest("Pod", name, app["namespace"], metadata=metadata, spec=spec)
 
-    def resident(self, app: Manifest, index: int) -> Manifest:
+    def resident(self, app: Manifest, index: int, resizes: bool) -> Manifest:
         """A pod on any node at all, since rules hold only at the moment of scheduling."""
         pod = self.replica(app, f"resident-{index}")
         pod["spec"]["nodeName"] = self.choice(self.nodes)
         status = pod["status"] = objects.running(pod["spec"])
         if self.chance(0.05):
             pod["status"] = {"phase": self.choice(("Succeeded", "Failed"))}
-        elif self.chance(0.15):
+        elif resizes and self.chance(0.15):
             main = status["containerStatuses"][0]
             main["resources"] = {"requests": {"cpu": self.choice(("20m", "2")), "memory": "500Mi"}}
             main |= self.maybe(0.6, allocatedResources={"cpu": "1", "memory": "2Gi"})

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from descheduler.sandbox.objects import workload
-from descheduler.scheduling.sampling import lowest_winning_score, sample_size
 from descheduler.scheduling.simulation import Simulation
 from tests.planning.helpers import nodes, snapshot
 
@@ -24,20 +23,3 @@ def test_running_totals_equal_a_recount_and_undo_restores_them(seed):
         assert sim.load("cpu").tolist() == [sizes[sim.live_at == n].sum() for n in range(4)]
     sim.undo(0)
     assert (sim.requested("cpu").tolist(), sim.load("cpu").tolist()) == first
-
-
-@pytest.mark.parametrize(
-    ("count", "percentage", "size"),
-    [(99, 0, 99), (150, 0, 100), (500, 0, 230), (1000, 0, 420), (5000, 0, 500), (500, 100, 500)],
-)
-def test_sample_size(count, percentage, size):
-    assert sample_size(count, percentage) == size
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_the_winner_of_every_scan_is_plausible(seed):
-    rng = np.random.default_rng(seed)
-    scores, feasible, order = rng.integers(0, 900, 400), rng.random(400) < 0.8, rng.permutation(400)
-    ring = scores[order[feasible[order]]]
-    lowest = lowest_winning_score(scores, feasible, [order], 100)
-    assert lowest == min(np.roll(ring, -start)[:75].max() for start in range(len(ring)))

@@ -1,11 +1,11 @@
 """The part of a policy that says how the cluster's schedulers score nodes."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from descheduler.plugins.args import Mistake, Model, Name
+from descheduler.plugins.args import Mistake, Model, Name, one_of
 from descheduler.plugins.strategies.load_args import LoadRiskScore, ResourceName, TargetLoadScore
 from descheduler.scheduling.profiles import (
     DEFAULT_SCHEDULER,
@@ -14,6 +14,7 @@ from descheduler.scheduling.profiles import (
     SchedulerProfile,
     Scoring,
 )
+from descheduler.scheduling.releases import parse_version
 
 ScoringName = Literal[
     "LeastAllocated",
@@ -22,12 +23,33 @@ ScoringName = Literal[
     "TargetLoadPacking",
     "LoadVariationRiskBalancing",
 ]
+_BY_REQUESTS = ("LeastAllocated", "MostAllocated", "RequestedToCapacityRatio")
 _ONLY_FOR = {
-    "resources": ("LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"),
+    "resources": _BY_REQUESTS,
     "shape": ("RequestedToCapacityRatio",),
     "target_load_packing": ("TargetLoadPacking",),
     "load_variation_risk_balancing": ("LoadVariationRiskBalancing",),
 }
+
+
+# Each score plugin, and the scorings that have it. The rest are in every profile.
+_SCORE_PLUGINS: dict[str, tuple[str, ...] | None] = {
+    "TaintToleration": None,
+    "NodeAffinity": None,
+    "PodTopologySpread": None,
+    "InterPodAffinity": None,
+    "ImageLocality": None,
+    "NodeResourcesFit": _BY_REQUESTS,
+    "NodeResourcesBalancedAllocation": _BY_REQUESTS,
+    "TargetLoadPacking": ("TargetLoadPacking",),
+    "LoadVariationRiskBalancing": ("LoadVariationRiskBalancing",),
+}
+
+
+def _version(text: str) -> str:
+    if not parse_version(text):
+        raise Mistake("it is not a version of Kubernetes", 'write it like "1.34"')
+    return text
 
 
 class WeightedResource(Model):
@@ -62,6 +84,24 @@ class Scheduler(Model):
     percentage_of_nodes_to_score: int | None = Field(
         None, ge=0, le=100, description="As in the scheduler's own configuration; 0 is adaptive."
     )
+    weights: dict[str, Annotated[int, Field(ge=0, le=100)]] = Field(
+        {},
+        description="The score plugins whose weight is not the default, such as NodeResourcesFit. "
+        "A weight of 0 stands for a plugin that is disabled.",
+    )
+    version: Annotated[str, Field(max_length=64), AfterValidator(_version)] | None = Field(
+        None, description='Its version of Kubernetes, such as "1.34"; the API server\'s unless set.'
+    )
+
+    @model_validator(mode="after")
+    def _weights_name_its_plugins(self) -> Self:
+        scoring = self.scoring or "LeastAllocated"
+        plugins = [name for name, only in _SCORE_PLUGINS.items() if not only or scoring in only]
+        for name in self.weights:
+            if name not in plugins:
+                problem = f"a scheduler with {scoring} has no score plugin {name}"
+                raise Mistake(problem, one_of(name, plugins), "weights", name)
+        return self
 
     @model_validator(mode="after")
     def _settings_suit_scoring(self) -> Self:
@@ -93,7 +133,12 @@ class Scheduler(Model):
         return Allocation(self.scoring, weights or Allocation().resources, shape)
 
     def profile(self) -> SchedulerProfile:
-        return SchedulerProfile(self._scoring(), self.percentage_of_nodes_to_score or 0)
+        return SchedulerProfile(
+            self._scoring(),
+            self.percentage_of_nodes_to_score or 0,
+            tuple(self.weights.items()),
+            parse_version(self.version or ""),
+        )
 
 
 class Schedulers(Scheduler):
@@ -103,7 +148,8 @@ class Schedulers(Scheduler):
 
     @property
     def described(self) -> list[Scheduler]:
-        said = self.scheduler_name or self.scoring or self.percentage_of_nodes_to_score is not None
+        named = self.scheduler_name or self.scoring or self.weights or self.version
+        said = named or self.percentage_of_nodes_to_score is not None
         return [self, *self.others] if said else self.others
 
     @model_validator(mode="after")

@@ -41,7 +41,9 @@ class Affinities:
 
     def _incoming_namespaces(self, term: PodTerm, shape: Shape) -> Namespaces:
         # For the pod being scheduled, the scheduler also tries the selector on no labels at all.
-        if term.namespace_selector is not None and term.namespace_selector.matches({}):
+        selector = term.namespace_selector
+        tries = self._sim.release.selects_unlabelled_namespace
+        if tries and selector is not None and selector.matches({}):
             return None
         return self.namespaces(term, shape.namespace)
 

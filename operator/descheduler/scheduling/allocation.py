@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from descheduler.cluster.pods import Demand
+from descheduler.cluster.pods import Demand, Resources
 from descheduler.scheduling.arrays import Ints, Mask
 from descheduler.scheduling.profiles import Allocation
-from descheduler.scheduling.simulation import SCORED, Simulation, amount
+from descheduler.scheduling.releases import Release
+from descheduler.scheduling.simulation import SCORED, SCORED_BEFORE_1_32, Simulation, amount
 
 _ALWAYS_SCORED = ("cpu", "memory", "ephemeral-storage")  # the rest only for a pod that asks
 
 
-def fit_scores(sim: Simulation, allocation: Allocation, demand: Demand, nodes: Ints) -> Ints:
+def fit_scores(
+    sim: Simulation, release: Release, allocation: Allocation, demand: Demand, nodes: Ints
+) -> Ints:
     if demand.incoming:
         demand = Demand(demand.requests, demand.incoming)
     total, weights = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.int64)
     for resource, weight in allocation.resources:
-        column = SCORED.get(resource, resource)
-        wanted = amount(demand, column)
+        column = (SCORED if release.sums_sidecars else SCORED_BEFORE_1_32).get(resource, resource)
+        wanted = amount(demand, SCORED.get(resource, resource))
         if wanted or resource in _ALWAYS_SCORED:
             capacity = sim.nodes.allocatable(resource)[nodes]
             used = np.minimum(sim.requested(column)[nodes] + wanted, capacity)
@@ -49,13 +52,22 @@ def _broken_line(shape: tuple[tuple[int, int], ...]) -> Ints:
     return line
 
 
-def balance_scores(sim: Simulation, demand: Demand, nodes: Ints) -> Ints | int:
-    if not amount(demand, "cpu") and not amount(demand, "memory"):
+def balance_scores(sim: Simulation, release: Release, demand: Demand, nodes: Ints) -> Ints | int:
+    wanted = {resource: amount(demand, resource) for resource in ("cpu", "memory")}
+    if release.skips_balance_without_requests and not any(wanted.values()):
         return 0
+    after = _balance(sim, wanted, nodes)
+    if not release.scores_balance_change:
+        return after
+    return 50 + (50 + after - _balance(sim, dict.fromkeys(wanted, 0), nodes)) // 2
+
+
+def _balance(sim: Simulation, more: Resources, nodes: Ints) -> Ints:
+    """100 where equal shares of cpu and memory would be requested, and 50 at worst."""
     fractions, both = [], np.ones(len(nodes), bool)
-    for resource in ("cpu", "memory"):
+    for resource, wanted in more.items():
         capacity = sim.nodes.allocatable(resource)[nodes]
-        used = sim.requested(resource)[nodes] + amount(demand, resource)
+        used = sim.requested(resource)[nodes] + wanted
         fractions.append(np.minimum(used / np.maximum(capacity, 1), 1))
         both &= capacity > 0
     deviation = np.abs((fractions[0] - fractions[1]) / 2) * both

@@ -1,13 +1,13 @@
 """Which nodes the scheduler would let a pod onto, and why not the others."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from descheduler.cluster.pods import Demand, HostPort, Pod
+from descheduler.cluster.pods import Demand, HostPort, Pod, Spec
 from descheduler.cluster.selectors import Taint, tolerated
 from descheduler.scheduling.affinity import Affinities
 from descheduler.scheduling.arrays import Ints, Mask, memo
@@ -72,7 +72,7 @@ class Filters:
 
     def _by_room(self, pod: Pod, demand: Demand) -> Iterator[Verdict]:
         sim, spec = self._sim, pod.shape.spec
-        for port in spec.host_ports:
+        for port in self._ports(spec):
             taken = sim.nodes.mask(sim.held_at[self._rivals(port)])
             yield Verdict(Check.PORTS, "host port taken", ~taken)
         for resource, wanted in (("pods", 1), *sorted(demand.requests.items())):
@@ -96,7 +96,12 @@ class Filters:
     def _rivals(self, port: HostPort) -> Ints:
         pods = self._sim.pods
         shapes = pods.having("host_ports")
-        return pods.slots([s for s in shapes if any(_clash(port, p) for p in s.spec.host_ports)])
+        return pods.slots([s for s in shapes if any(_clash(port, p) for p in self._ports(s.spec))])
+
+    def _ports(self, spec: Spec) -> Sequence[HostPort]:
+        if self._sim.release.checks_sidecar_ports:
+            return spec.host_ports
+        return [port for port in spec.host_ports if not port.sidecar]
 
 
 def _clash(a: HostPort, b: HostPort) -> bool:

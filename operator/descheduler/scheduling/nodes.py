@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from random import Random
 
 import numpy as np
 
@@ -19,12 +20,15 @@ from descheduler.cluster.selectors import (
     tolerated,
 )
 from descheduler.scheduling.arrays import NOWHERE, Ints, Mask, memo
+from descheduler.scheduling.sampling import ScanOrder
 
 BETA_LABELS = {
     ZONE: "failure-domain.beta.kubernetes.io/zone",
     REGION: "failure-domain.beta.kubernetes.io/region",
 }
 _HARD_EFFECTS = ("NoSchedule", "NoExecute")
+_DAY = 86400
+_KNOWN_ORDER = 0.95  # how likely it is that one of our guesses at the scan order is right
 
 
 @dataclass(frozen=True)
@@ -145,15 +149,20 @@ class NodeTable:
                 found.setdefault(name, (size, []))[1].append(i)
         return found
 
-    @cached_property
-    def scan_orders(self) -> list[Ints]:
+    @memo
+    def scan_orders(self, shuffled: bool, now: float) -> list[ScanOrder]:
         """The orders in which the scheduler may scan nodes: it takes one from each zone in turn.
 
-        Within a zone it keeps them as it learnt of them: by name at its start, then as they join.
+        Within a zone, the nodes that it found at its start come first, by name or `shuffled`, and
+        later ones follow as they joined. It is as likely to be older than every node as to have
+        started yesterday.
         """
         by_age = sorted(range(len(self)), key=lambda i: self.records[i].created)
-        orders = dict.fromkeys(self._interleave(order) for order in (range(len(self)), by_age))
-        return [np.array(order) for order in orders]
+        found = sorted(i for i in by_age if self.records[i].created < now - _DAY)
+        if shuffled:
+            Random(0).shuffle(found)
+        orders = dict.fromkeys(map(self._interleave, (by_age, found + by_age[len(found) :])))
+        return [ScanOrder(np.array(order), _KNOWN_ORDER / len(orders)) for order in orders]
 
     def _interleave(self, order: Iterable[int]) -> tuple[int, ...]:
         zones = defaultdict(list)

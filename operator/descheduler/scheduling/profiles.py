@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from descheduler.cluster.usage import UsageQuery
+from descheduler.scheduling.releases import NEWEST, OLDEST, Version, version_text
 
 DEFAULT_SCHEDULER = "default-scheduler"
 
@@ -61,9 +62,23 @@ Scoring = Allocation | TargetLoad | LoadRisk
 class SchedulerProfile:
     scoring: Scoring = Allocation()
     percentage_of_nodes_to_score: int = 0  # 0 is the scheduler's adaptive default
+    weights: tuple[tuple[str, int], ...] = ()  # of the score plugins that differ; 0 is off
+    version: Version | None = None  # where it is not the API server's
 
 
 KNOWN_SCHEDULERS: Mapping[str, SchedulerProfile] = {
     DEFAULT_SCHEDULER: SchedulerProfile(),
     "gke.io/optimize-utilization-scheduler": SchedulerProfile(Allocation("MostAllocated")),
 }
+
+
+def version_notice(server: Version | None, schedulers: Mapping[str, SchedulerProfile]) -> str:
+    """Says so if the default scheduler is of a version that is not modelled; "" otherwise."""
+    version = schedulers.get(DEFAULT_SCHEDULER, SchedulerProfile()).version or server
+    if version is None or OLDEST <= version <= NEWEST:
+        return ""
+    age, nearest = ("newer", NEWEST) if version > NEWEST else ("older", OLDEST)
+    return (
+        f"Kubernetes {version_text(version)} is {age} than the schedulers that are modelled, "
+        f"so landings are predicted as for {version_text(nearest)}"
+    )

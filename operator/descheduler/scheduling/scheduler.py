@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -16,7 +15,8 @@ from descheduler.scheduling.arrays import Floats, Ints, Mask, memo
 from descheduler.scheduling.filters import Filters
 from descheduler.scheduling.measured import MeasuredLoad
 from descheduler.scheduling.profiles import Allocation, LoadRisk, SchedulerProfile, TargetLoad
-from descheduler.scheduling.sampling import lowest_winning_score, sample_size, share_of_scans
+from descheduler.scheduling.releases import Release, release_of
+from descheduler.scheduling.sampling import Sampling, sample_size
 from descheduler.scheduling.simulation import Simulation, Tally
 
 _MIB = 2**20
@@ -30,6 +30,12 @@ class Choice:
     winners: Mask  # every node that may plausibly be picked
     # Only where it will not score every feasible node: the chance that it picks one of some nodes.
     chance: Callable[[Mask], float] | None = None
+
+    def likelihood(self, nodes: Mask) -> float:
+        """The chance that it picks one of these nodes, whether or not it samples."""
+        if self.chance:
+            return self.chance(nodes)
+        return int(np.count_nonzero(self.winners & nodes)) / int(np.count_nonzero(self.winners))
 
     def sampling_risk(self, wrong: Mask) -> float | None:
         """The chance of one of these winners. None unless sampling alone is to blame for them."""
@@ -52,35 +58,40 @@ class Scheduler:
         best = int(totals.argmax())
         if len(nodes) <= sample:
             return Choice(best, totals == totals[best])
-        lowest = lowest_winning_score(totals, feasible, table.scan_orders, sample)
-        return Choice(best, totals >= lowest, partial(self._chance, totals, feasible, sample))
-
-    def _chance(self, totals: Ints, feasible: Mask, sample: int, nodes: Mask) -> float:
-        orders = self.sim.nodes.scan_orders
-        return max(share_of_scans(totals, feasible, order, sample, nodes) for order in orders)
+        orders = table.scan_orders(self._release(profile).shuffles_nodes, self.sim.snapshot.time)
+        sampling = Sampling(totals, feasible, orders, sample)
+        return Choice(best, totals >= sampling.lowest_winning_score(), sampling.chance)
 
     def scores(
         self, pod: Pod, demand: Demand, nodes: Ints, profile: SchedulerProfile
     ) -> dict[str, Ints | int]:
         """Each plugin's weighted scores. A plain number stands for the same score on every node."""
-        shape, spec = pod.shape, pod.shape.spec
-        sample = sample_size(len(self.sim.nodes), profile.percentage_of_nodes_to_score)
+        sim, shape, spec = self.sim, pod.shape, pod.shape.spec
+        release = self._release(profile)
+        sample = sample_size(len(sim.nodes), profile.percentage_of_nodes_to_score)
         scores = {
-            "TaintToleration": 3 * (100 - _scaled(self._soft_taints(spec)[nodes])),
-            "NodeAffinity": 2 * _scaled(self.sim.nodes.preference(spec.preferred_nodes)[nodes]),
-            "PodTopologySpread": 2 * self.filters.spreading.scores(shape, nodes, sample),
-            "InterPodAffinity": 2 * self.filters.affinities.scores(shape, nodes),
+            "TaintToleration": 100 - _scaled(self._soft_taints(spec)[nodes]),
+            "NodeAffinity": _scaled(sim.nodes.preference(spec.preferred_nodes)[nodes]),
+            "PodTopologySpread": self.filters.spreading.scores(shape, nodes, sample),
+            "InterPodAffinity": self.filters.affinities.scores(shape, nodes),
             "ImageLocality": self._image_scores(spec, nodes),
         }
         match profile.scoring:
             case Allocation() as allocation:
-                scores["NodeResourcesFit"] = fit_scores(self.sim, allocation, demand, nodes)
-                scores["NodeResourcesBalancedAllocation"] = balance_scores(self.sim, demand, nodes)
+                scores["NodeResourcesFit"] = fit_scores(sim, release, allocation, demand, nodes)
+                balance = balance_scores(sim, release, demand, nodes)
+                scores["NodeResourcesBalancedAllocation"] = balance
             case TargetLoad() as packing:
                 scores["TargetLoadPacking"] = self._packing_scores(spec, packing)[nodes]
             case LoadRisk() as risk:
                 scores["LoadVariationRiskBalancing"] = self._risk_scores(spec, risk)[nodes]
+        for plugin, weight in {**release.weights, **dict(profile.weights)}.items():
+            if plugin in scores:
+                scores[plugin] = weight * scores[plugin]
         return scores
+
+    def _release(self, profile: SchedulerProfile) -> Release:
+        return release_of(profile.version) if profile.version else self.sim.release
 
     def _soft_taints(self, spec: Spec) -> Ints:
         count = self.sim.nodes.untolerated(spec.tolerations, ("PreferNoSchedule",))

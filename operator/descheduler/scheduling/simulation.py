@@ -18,9 +18,11 @@ from descheduler.cluster.usage import Usage, UsageQuery
 from descheduler.scheduling.arrays import NOWHERE, Ints, Mask
 from descheduler.scheduling.nodes import NodeTable
 from descheduler.scheduling.pods import PodTable
+from descheduler.scheduling.releases import release_of
 
 # The totals that the scheduler scores by, under names that no resource can have.
 SCORED = {"cpu": "scored cpu", "memory": "scored memory"}
+SCORED_BEFORE_1_32 = {"cpu": "older cpu", "memory": "older memory"}
 
 
 def amount(demand: Demand, resource: str) -> int:
@@ -31,6 +33,10 @@ def amount(demand: Demand, resource: str) -> int:
             return demand.scored[0]
         case "scored memory":
             return demand.scored[1]
+        case "older cpu":
+            return (demand.older or demand.scored)[0]
+        case "older memory":
+            return (demand.older or demand.scored)[1]
     return demand.requests.get(resource, 0)
 
 
@@ -57,6 +63,7 @@ class Simulation:
     def __init__(self, snapshot: Snapshot, usage: Mapping[UsageQuery, Usage] | None = None) -> None:
         self.snapshot = snapshot
         self.usage = usage or {}
+        self.release = release_of(snapshot.version)
         self.nodes = NodeTable(snapshot.nodes)
         self.pods = pods = PodTable(snapshot, self.nodes.index)
         finished = pods.by_state(state.finished for state in pods.states)

@@ -171,7 +171,8 @@ class Volumes:
             claims = self.claims(pod) + self._ephemeral(pod)
             for driver, handle in filter(None, map(self._attachment, claims)):
                 uses[driver].by_pods.append((slot, uses[driver].id(handle)))
-        for attachment in self._snapshot.attachments.values():
+        counted = self._sim.release.counts_attachments
+        for attachment in self._snapshot.attachments.values() if counted else ():
             if volume := self._snapshot.volumes.get(attachment.volume):
                 node, of = self._nodes.index.get(attachment.node, NOWHERE), uses[attachment.driver]
                 of.by_attachments.append((node, of.id(volume.handle)))
