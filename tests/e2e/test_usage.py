@@ -7,6 +7,7 @@ import time
 
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import METRIC
+from descheduler.controller.certificate import self_signed
 from descheduler.kube.client import connect
 from descheduler.sandbox import objects
 from descheduler.sandbox.install import program
@@ -32,7 +33,7 @@ async def measured(cluster, run, access=Access()):  # noqa: B008
 
 
 @contextlib.contextmanager
-def prometheus(cluster, loads):
+def prometheus(cluster, loads, web=(), tls=()):
     """Serves HTTPS under a private CA, and scrapes `loads()`. Yields a provider's settings."""
 
     def page(*_):
@@ -41,11 +42,10 @@ def prometheus(cluster, loads):
     with serving(page) as exporter:
         job = {"job_name": "nodes", "honor_labels": True}
         job |= {"static_configs": [{"targets": [f"127.0.0.1:{exporter}"]}]}
+        own = {"cert_file": cluster.certificate, "key_file": cluster.key}
         files = {
             "config": {"global": {"scrape_interval": "500ms"}, "scrape_configs": [job]},
-            "web.config": {
-                "tls_server_config": {"cert_file": cluster.certificate, "key_file": cluster.key}
-            },
+            "web.config": {"tls_server_config": own | dict(tls), **dict(web)},
         }
         for name, content in files.items():
             (cluster.directory / f"{name}.json").write_text(json.dumps(content, default=str))
@@ -153,3 +153,41 @@ async def test_a_token_comes_from_a_listed_namespace_and_is_read_anew(cluster):
         assert "no key prometheusAuthToken" in (await measured(cluster, run, listed)).problem
         cluster.patch("Secret", "token", {"stringData": {"prometheusAuthToken": "s3cret\n"}})
         assert (await measured(cluster, run, listed)).left_out == {"a": "no data"}
+
+
+async def test_basic_auth_and_a_client_certificate_come_only_from_labelled_secrets(cluster):
+    certificate, key = self_signed("descheduler")
+    (cluster.directory / "client.crt").write_bytes(certificate)
+    data = {"username": "ops", "password": "wrong"}
+    data |= {"tls.crt": certificate.decode(), "tls.key": key.decode()}
+    cluster.load([node("a"), objects.manifest("Secret", "login", "default", stringData=data)])
+    secret = {"secretReference": {"namespace": "default", "name": "login"}}
+    listed = Access(frozenset({"default"}))
+    mutual = {"client_auth_type": "RequireAndVerifyClientCert", "client_ca_file": "client.crt"}
+    hashed = "$2b$04$abcdefghijklmnopqrstuuLZYjhNQAOdpbzt4WxWlUHjv1wsyH5DG"  # s3cret
+    users = {"basic_auth_users": {"ops": hashed}}
+
+    with prometheus(cluster, dict, users, mutual) as server:
+
+        async def ask(access=listed, **settings):
+            provider = {"source": "Prometheus", "window": "0s", "prometheus": server | settings}
+            query = 'label_replace(vector(0.5), "instance", "a", "", "")'
+            run = balance(METRIC, provider, prometheus={"query": query})
+            return await measured(cluster, run, access)
+
+        both = {"basicAuth": secret, "clientCertificate": secret}
+        for name in both:
+            assert "--secret-namespace" in (await ask(Access(), **{name: secret})).problem
+            assert "until it has the label" in (await ask(**{name: secret})).problem
+        labels = {"descheduler.io/usage-credentials": "true"}
+        cluster.patch("Secret", "login", {"metadata": {"labels": labels}})
+        deadline = time.monotonic() + 90
+        while "rejects the credentials" not in (problem := (await ask(**both)).problem):
+            assert time.monotonic() < deadline, (problem, cluster.children["prometheus"].log())
+            await asyncio.sleep(0.3)
+        cluster.patch("Secret", "login", {"stringData": {"password": "s3cret\n"}})
+        while (usage := await ask(**both, url=server["url"] + "/?timeout=9s")).problem:
+            assert time.monotonic() < deadline, usage.problem  # it is still opening its storage
+            await asyncio.sleep(0.3)
+        assert usage.nodes["a"][METRIC].latest == 0.5
+        assert not (await ask(basicAuth=secret)).nodes

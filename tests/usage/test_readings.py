@@ -7,7 +7,7 @@ from descheduler.cluster.usage import Reading, Usage, UsageQuery
 from descheduler.sandbox.objects import node
 from descheduler.usage.shifts import Shifts
 from descheduler.usage.source import NodeNames
-from descheduler.usage.window import UnusableError, read
+from descheduler.usage.window import UnusableError, Windows, read
 from tests.execution.moves import move_of
 
 QUERY = UsageQuery("KubernetesMetrics")
@@ -49,6 +49,22 @@ def test_readings(values, window, expected):
 def test_data_that_is_not_acted_on(values, why):
     with pytest.raises(UnusableError, match=why):
         read(every_15s(*values), 0, 300)
+
+
+def polled(window, *minutes):
+    """Reads a source that measures once a minute, and is polled four times as often."""
+    windows = Windows()
+    for now in range(0, 60 * len(minutes), 15):
+        windows.add("n", now, now // 60, {"cpu": minutes[now // 60]})
+    return windows.read("n", now, window)["cpu"]
+
+
+def test_a_measurement_counts_once_however_often_it_is_polled():
+    assert figures(polled(300, 0.2, 0.2, 0.2, 0.9, 0.2, 0.2)) == (0.2, 0, 0.2, 0.2)
+    assert polled(40, 0.2, 0.9).low == 0.2
+    assert polled(0, 0.2, 0.9).low == 0.9
+    with pytest.raises(UnusableError, match="measured only once"):
+        polled(40, 0.9)
 
 
 def test_labels_name_nodes():

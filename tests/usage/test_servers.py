@@ -10,6 +10,7 @@ from aiohttp.test_utils import RawTestServer
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import Reading
 from descheduler.policy.compile import compile_policy
+from descheduler.policy.problems import InvalidPolicy
 from descheduler.sandbox.objects import node, policy_spec
 from descheduler.usage import endpoint
 from descheduler.usage.access import Access
@@ -22,17 +23,26 @@ TOKEN = "own-token"
 async def measure(tmp_path):
     (tmp_path / "token").write_text(TOKEN + "\n")
 
-    async def measure(answer, source="LoadWatcher", listed=""):
+    async def measure(
+        answer, source="LoadWatcher", listed="", query_string="", plugins=None, **settings
+    ):
         async def handle(request):
             measure.requests.append((request.path, request.headers.get("Authorization")))
+            measure.last = request
             return await answer() if callable(answer) else answer
 
         async with RawTestServer(handle, host="127.0.0.1") as server:
             url = f"http://127.0.0.1:{server.port}/base"
             block = "prometheus" if source == "Prometheus" else "loadWatcher"
             query = {"prometheus": {"query": "load"}} if source == "Prometheus" else {}
-            plugins = {"TargetLoadPacking": {"metricsUtilization": {"source": source, **query}}}
-            provider = {"source": source, "window": "0s", block: {"url": url}}
+            plugins = plugins or {
+                "TargetLoadPacking": {"metricsUtilization": {"source": source, **query}}
+            }
+            provider = {
+                "source": source,
+                "window": "0s",
+                block: {"url": url + query_string, **settings},
+            }
             policy = compile_policy(policy_spec(plugins, metricsProviders=[provider]))
             access = Access(token_urls=(listed.format(url=url),), service_account=tmp_path)
             snapshot = snapshot_of(map(node, "abc"), 0)
@@ -89,8 +99,9 @@ async def slow():
     ("answer", "problem"),
     [
         (web.Response(status=307, headers={"Location": "/elsewhere"}), "redirect"),
-        (web.Response(status=401, text=TOKEN), "rejects the token"),
-        (web.json_response({"error": f"bad {TOKEN}"}, status=400), "400: bad [token]"),
+        (web.Response(status=401, text=TOKEN), "rejects the credentials"),
+        (web.json_response({"error": f"bad {TOKEN}"}, status=400), "400: bad [secret]"),
+        (web.Response(status=401, text="no org id\n"), "set tenant"),
         (web.Response(status=500, text=TOKEN), "answered 500"),
         (web.Response(text=f"<html>{TOKEN}"), "expected form"),
         (web.json_response({"data": {"resultType": TOKEN}}), "expected form"),
@@ -110,3 +121,70 @@ async def test_a_bad_answer_is_named_and_never_shows_the_token(
 async def test_a_server_that_hangs_is_given_up_on(measure, monkeypatch):
     monkeypatch.setattr(endpoint, "TIMEOUT", 0.05)
     assert "did not answer" in (await measure(slow)).problem
+
+
+def matrix(label="instance", values=(("a", "0.5"),), **extra):
+    result = [{"metric": {label: name}, "values": [[time.time() + 60, v]]} for name, v in values]
+    return web.json_response({"data": {"resultType": "matrix", "result": result}, **extra})
+
+
+@pytest.mark.parametrize(
+    ("extra", "whole"),
+    [
+        ({"isPartial": True}, False),
+        ({"warnings": ["receive series from store-1: rpc error: code = Unavailable"]}, False),
+        ({"warnings": ["PromQL info: metric might not be a counter"], "isPartial": False}, True),
+    ],
+)
+async def test_a_partial_answer_is_neither_asked_for_nor_used(measure, extra, whole):
+    usage = await measure(matrix(**extra), "Prometheus")
+    assert (bool(usage.nodes), "partial" in usage.problem) == (whole, not whole)
+    asked = measure.last.query
+    assert (asked["partial_response"], asked["deny_partial_response"]) == ("false", "1")
+
+
+async def test_a_server_that_refuses_unknown_parameters_is_asked_without_them(measure):
+    async def strict():
+        if "partial_response" in measure.last.query:
+            return web.Response(status=400, text='Unknown name "partial_response"')
+        return matrix()
+
+    assert list((await measure(strict, "Prometheus")).nodes) == ["a"]
+
+
+async def test_a_query_string_and_a_tenant_go_with_the_request(measure):
+    given = "/?extra_label=a%3Db&extra_label=c&key=hunter2&query=other"
+    usage = await measure(web.Response(status=500), "Prometheus", query_string=given, tenant="a|b")
+    asked = measure.last
+    assert (asked.path, asked.headers["X-Scope-OrgID"]) == ("/base/api/v1/query_range", "a|b")
+    assert [asked.query.getall(name) for name in ("extra_label", "query")] == [
+        ["a=b", "c"],
+        ["load"],
+    ]
+    assert "answered 500" in usage.problem
+    assert "hunter2" not in usage.problem
+
+
+SECRET = {"secretReference": {"namespace": "ops", "name": "login"}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "mistake"),
+    [
+        ({"tenant": "a\r\nAuthorization: x"}, "tenant"),
+        ({"authToken": SECRET, "basicAuth": SECRET}, "both set"),
+        ({"clientCertificate": SECRET}, "needs TLS"),
+    ],
+)
+async def test_credentials_that_cannot_work_are_refused(measure, settings, mistake):
+    with pytest.raises(InvalidPolicy, match=mistake):
+        await measure(watcher(), **settings)
+
+
+async def test_prices_are_not_fractions(measure):
+    answer = matrix("node", [("a", "32.77"), ("b", "-1")])
+    usage = await measure(
+        answer, "Prometheus", plugins={"Consolidate": {"prices": {"openCost": True}}}
+    )
+    assert usage.nodes["a"]["hourly-cost"].latest == 32.77
+    assert usage.left_out == {"b": "its price is -1.0", "c": "it has no single price"}

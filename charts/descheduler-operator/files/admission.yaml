@@ -52,16 +52,17 @@ spec:
         + k).join('''') : '''') : '''') + (''scheduler'' in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''scheduler''])
         == map ? dyn(object)[''spec''][''scheduler''].map(k, !(k in [''schedulerName'', ''scoring'', ''resources'',
         ''shape'', ''targetLoadPacking'', ''loadVariationRiskBalancing'', ''percentageOfNodesToScore'',
-        ''others'']), '' spec.scheduler.'' + k).join('''') + (''resources'' in dyn(object)[''spec''][''scheduler'']
-        ? (type(dyn(object)[''spec''][''scheduler''][''resources'']) == list ? dyn(object)[''spec''][''scheduler''][''resources''].map(i0,
-        (type(i0) == map ? i0.map(k, !(k in [''name'', ''weight'']), '' spec.scheduler.resources[].''
-        + k).join('''') : '''')).join('''') : '''') : '''') + (''shape'' in dyn(object)[''spec''][''scheduler'']
-        ? (type(dyn(object)[''spec''][''scheduler''][''shape'']) == list ? dyn(object)[''spec''][''scheduler''][''shape''].map(i0,
-        (type(i0) == map ? i0.map(k, !(k in [''utilization'', ''score'']), '' spec.scheduler.shape[].''
-        + k).join('''') : '''')).join('''') : '''') : '''') + (''targetLoadPacking'' in dyn(object)[''spec''][''scheduler'']
-        ? (type(dyn(object)[''spec''][''scheduler''][''targetLoadPacking'']) == map ? dyn(object)[''spec''][''scheduler''][''targetLoadPacking''].map(k,
-        !(k in [''targetUtilization'', ''defaultRequests'', ''defaultRequestsMultiplier'', ''metricsUtilization'']),
-        '' spec.scheduler.targetLoadPacking.'' + k).join('''') + (''defaultRequests'' in dyn(object)[''spec''][''scheduler''][''targetLoadPacking'']
+        ''weights'', ''version'', ''others'']), '' spec.scheduler.'' + k).join('''') + (''resources''
+        in dyn(object)[''spec''][''scheduler''] ? (type(dyn(object)[''spec''][''scheduler''][''resources''])
+        == list ? dyn(object)[''spec''][''scheduler''][''resources''].map(i0, (type(i0) == map ? i0.map(k,
+        !(k in [''name'', ''weight'']), '' spec.scheduler.resources[].'' + k).join('''') : '''')).join('''')
+        : '''') : '''') + (''shape'' in dyn(object)[''spec''][''scheduler''] ? (type(dyn(object)[''spec''][''scheduler''][''shape''])
+        == list ? dyn(object)[''spec''][''scheduler''][''shape''].map(i0, (type(i0) == map ? i0.map(k,
+        !(k in [''utilization'', ''score'']), '' spec.scheduler.shape[].'' + k).join('''') : '''')).join('''')
+        : '''') : '''') + (''targetLoadPacking'' in dyn(object)[''spec''][''scheduler''] ? (type(dyn(object)[''spec''][''scheduler''][''targetLoadPacking''])
+        == map ? dyn(object)[''spec''][''scheduler''][''targetLoadPacking''].map(k, !(k in [''targetUtilization'',
+        ''defaultRequests'', ''defaultRequestsMultiplier'', ''metricsUtilization'']), '' spec.scheduler.targetLoadPacking.''
+        + k).join('''') + (''defaultRequests'' in dyn(object)[''spec''][''scheduler''][''targetLoadPacking'']
         ? (type(dyn(object)[''spec''][''scheduler''][''targetLoadPacking''][''defaultRequests'']) == map
         ? dyn(object)[''spec''][''scheduler''][''targetLoadPacking''][''defaultRequests''].map(k, !(k
         in [''cpu'']), '' spec.scheduler.targetLoadPacking.defaultRequests.'' + k).join('''') : '''')
@@ -87,14 +88,15 @@ spec:
         + k).join('''') : '''') : '''') : '''') : '''') : '''') : '''') + (''others'' in dyn(object)[''spec''][''scheduler'']
         ? (type(dyn(object)[''spec''][''scheduler''][''others'']) == list ? dyn(object)[''spec''][''scheduler''][''others''].map(i0,
         (type(i0) == map ? i0.map(k, !(k in [''schedulerName'', ''scoring'', ''resources'', ''shape'',
-        ''targetLoadPacking'', ''loadVariationRiskBalancing'', ''percentageOfNodesToScore'']), '' spec.scheduler.others[].''
-        + k).join('''') + (''resources'' in i0 ? (type(i0[''resources'']) == list ? i0[''resources''].map(i1,
-        (type(i1) == map ? i1.map(k, !(k in [''name'', ''weight'']), '' spec.scheduler.others[].resources[].''
-        + k).join('''') : '''')).join('''') : '''') : '''') + (''shape'' in i0 ? (type(i0[''shape''])
-        == list ? i0[''shape''].map(i1, (type(i1) == map ? i1.map(k, !(k in [''utilization'', ''score'']),
-        '' spec.scheduler.others[].shape[].'' + k).join('''') : '''')).join('''') : '''') : '''') + (''targetLoadPacking''
-        in i0 ? (type(i0[''targetLoadPacking'']) == map ? i0[''targetLoadPacking''].map(k, !(k in [''targetUtilization'',
-        ''defaultRequests'', ''defaultRequestsMultiplier'', ''metricsUtilization'']), '' spec.scheduler.others[].targetLoadPacking.''
+        ''targetLoadPacking'', ''loadVariationRiskBalancing'', ''percentageOfNodesToScore'', ''weights'',
+        ''version'']), '' spec.scheduler.others[].'' + k).join('''') + (''resources'' in i0 ? (type(i0[''resources''])
+        == list ? i0[''resources''].map(i1, (type(i1) == map ? i1.map(k, !(k in [''name'', ''weight'']),
+        '' spec.scheduler.others[].resources[].'' + k).join('''') : '''')).join('''') : '''') : '''')
+        + (''shape'' in i0 ? (type(i0[''shape'']) == list ? i0[''shape''].map(i1, (type(i1) == map ? i1.map(k,
+        !(k in [''utilization'', ''score'']), '' spec.scheduler.others[].shape[].'' + k).join('''') :
+        '''')).join('''') : '''') : '''') + (''targetLoadPacking'' in i0 ? (type(i0[''targetLoadPacking''])
+        == map ? i0[''targetLoadPacking''].map(k, !(k in [''targetUtilization'', ''defaultRequests'',
+        ''defaultRequestsMultiplier'', ''metricsUtilization'']), '' spec.scheduler.others[].targetLoadPacking.''
         + k).join('''') + (''defaultRequests'' in i0[''targetLoadPacking''] ? (type(i0[''targetLoadPacking''][''defaultRequests''])
         == map ? i0[''targetLoadPacking''][''defaultRequests''].map(k, !(k in [''cpu'']), '' spec.scheduler.others[].targetLoadPacking.defaultRequests.''
         + k).join('''') : '''') : '''') + (''metricsUtilization'' in i0[''targetLoadPacking''] ? (type(i0[''targetLoadPacking''][''metricsUtilization''])
@@ -176,19 +178,41 @@ spec:
         == list ? dyn(object)[''spec''][''metricsProviders''].map(i0, (type(i0) == map ? i0.map(k, !(k
         in [''source'', ''window'', ''prometheus'', ''loadWatcher'']), '' spec.metricsProviders[].'' +
         k).join('''') + (''prometheus'' in i0 ? (type(i0[''prometheus'']) == map ? i0[''prometheus''].map(k,
-        !(k in [''url'', ''authToken'', ''caBundle'', ''nodeLabel'']), '' spec.metricsProviders[].prometheus.''
-        + k).join('''') + (''authToken'' in i0[''prometheus''] ? (type(i0[''prometheus''][''authToken''])
-        == map ? i0[''prometheus''][''authToken''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].prometheus.authToken.''
-        + k).join('''') + (''secretReference'' in i0[''prometheus''][''authToken''] ? (type(i0[''prometheus''][''authToken''][''secretReference''])
+        !(k in [''url'', ''authToken'', ''caBundle'', ''basicAuth'', ''clientCertificate'', ''tenant'',
+        ''nodeLabel'']), '' spec.metricsProviders[].prometheus.'' + k).join('''') + (''authToken'' in
+        i0[''prometheus''] ? (type(i0[''prometheus''][''authToken'']) == map ? i0[''prometheus''][''authToken''].map(k,
+        !(k in [''secretReference'']), '' spec.metricsProviders[].prometheus.authToken.'' + k).join('''')
+        + (''secretReference'' in i0[''prometheus''][''authToken''] ? (type(i0[''prometheus''][''authToken''][''secretReference''])
         == map ? i0[''prometheus''][''authToken''][''secretReference''].map(k, !(k in [''namespace'',
         ''name'']), '' spec.metricsProviders[].prometheus.authToken.secretReference.'' + k).join('''')
+        : '''') : '''') : '''') : '''') + (''basicAuth'' in i0[''prometheus''] ? (type(i0[''prometheus''][''basicAuth''])
+        == map ? i0[''prometheus''][''basicAuth''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].prometheus.basicAuth.''
+        + k).join('''') + (''secretReference'' in i0[''prometheus''][''basicAuth''] ? (type(i0[''prometheus''][''basicAuth''][''secretReference''])
+        == map ? i0[''prometheus''][''basicAuth''][''secretReference''].map(k, !(k in [''namespace'',
+        ''name'']), '' spec.metricsProviders[].prometheus.basicAuth.secretReference.'' + k).join('''')
+        : '''') : '''') : '''') : '''') + (''clientCertificate'' in i0[''prometheus''] ? (type(i0[''prometheus''][''clientCertificate''])
+        == map ? i0[''prometheus''][''clientCertificate''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].prometheus.clientCertificate.''
+        + k).join('''') + (''secretReference'' in i0[''prometheus''][''clientCertificate''] ? (type(i0[''prometheus''][''clientCertificate''][''secretReference''])
+        == map ? i0[''prometheus''][''clientCertificate''][''secretReference''].map(k, !(k in [''namespace'',
+        ''name'']), '' spec.metricsProviders[].prometheus.clientCertificate.secretReference.'' + k).join('''')
         : '''') : '''') : '''') : '''') : '''') : '''') + (''loadWatcher'' in i0 ? (type(i0[''loadWatcher''])
-        == map ? i0[''loadWatcher''].map(k, !(k in [''url'', ''authToken'', ''caBundle'']), '' spec.metricsProviders[].loadWatcher.''
-        + k).join('''') + (''authToken'' in i0[''loadWatcher''] ? (type(i0[''loadWatcher''][''authToken''])
-        == map ? i0[''loadWatcher''][''authToken''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].loadWatcher.authToken.''
-        + k).join('''') + (''secretReference'' in i0[''loadWatcher''][''authToken''] ? (type(i0[''loadWatcher''][''authToken''][''secretReference''])
+        == map ? i0[''loadWatcher''].map(k, !(k in [''url'', ''authToken'', ''caBundle'', ''basicAuth'',
+        ''clientCertificate'', ''tenant'']), '' spec.metricsProviders[].loadWatcher.'' + k).join('''')
+        + (''authToken'' in i0[''loadWatcher''] ? (type(i0[''loadWatcher''][''authToken'']) == map ? i0[''loadWatcher''][''authToken''].map(k,
+        !(k in [''secretReference'']), '' spec.metricsProviders[].loadWatcher.authToken.'' + k).join('''')
+        + (''secretReference'' in i0[''loadWatcher''][''authToken''] ? (type(i0[''loadWatcher''][''authToken''][''secretReference''])
         == map ? i0[''loadWatcher''][''authToken''][''secretReference''].map(k, !(k in [''namespace'',
         ''name'']), '' spec.metricsProviders[].loadWatcher.authToken.secretReference.'' + k).join('''')
+        : '''') : '''') : '''') : '''') + (''basicAuth'' in i0[''loadWatcher''] ? (type(i0[''loadWatcher''][''basicAuth''])
+        == map ? i0[''loadWatcher''][''basicAuth''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].loadWatcher.basicAuth.''
+        + k).join('''') + (''secretReference'' in i0[''loadWatcher''][''basicAuth''] ? (type(i0[''loadWatcher''][''basicAuth''][''secretReference''])
+        == map ? i0[''loadWatcher''][''basicAuth''][''secretReference''].map(k, !(k in [''namespace'',
+        ''name'']), '' spec.metricsProviders[].loadWatcher.basicAuth.secretReference.'' + k).join('''')
+        : '''') : '''') : '''') : '''') + (''clientCertificate'' in i0[''loadWatcher''] ? (type(i0[''loadWatcher''][''clientCertificate''])
+        == map ? i0[''loadWatcher''][''clientCertificate''].map(k, !(k in [''secretReference'']), '' spec.metricsProviders[].loadWatcher.clientCertificate.''
+        + k).join('''') + (''secretReference'' in i0[''loadWatcher''][''clientCertificate''] ? (type(i0[''loadWatcher''][''clientCertificate''][''secretReference''])
+        == map ? i0[''loadWatcher''][''clientCertificate''][''secretReference''].map(k, !(k in [''namespace'',
+        ''name'']), '' spec.metricsProviders[].loadWatcher.clientCertificate.secretReference.'' + k).join('''')
         : '''') : '''') : '''') : '''') : '''') : '''') : '''')).join('''') : '''') : '''') + (''profiles''
         in dyn(object)[''spec''] ? (type(dyn(object)[''spec''][''profiles'']) == list ? dyn(object)[''spec''][''profiles''].map(i0,
         (type(i0) == map ? i0.map(k, !(k in [''name'', ''pluginConfig'', ''plugins'']), '' spec.profiles[].''

@@ -332,6 +332,19 @@ spec:
                       description: As in the scheduler's own configuration; 0 is adaptive.
                       nullable: true
                       type: integer
+                    weights:
+                      description: The score plugins whose weight is not the default, such as NodeResourcesFit.
+                        A weight of 0 stands for a plugin that is disabled.
+                      nullable: true
+                      type: object
+                      additionalProperties:
+                        nullable: true
+                        type: integer
+                    version:
+                      description: Its version of Kubernetes, such as "1.34"; the API server's unless
+                        set.
+                      nullable: true
+                      type: string
                     others:
                       description: Further schedulers, each with its own schedulerName.
                       nullable: true
@@ -489,6 +502,19 @@ spec:
                             description: As in the scheduler's own configuration; 0 is adaptive.
                             nullable: true
                             type: integer
+                          weights:
+                            description: The score plugins whose weight is not the default, such as NodeResourcesFit.
+                              A weight of 0 stands for a plugin that is disabled.
+                            nullable: true
+                            type: object
+                            additionalProperties:
+                              nullable: true
+                              type: integer
+                          version:
+                            description: Its version of Kubernetes, such as "1.34"; the API server's unless
+                              set.
+                            nullable: true
+                            type: string
                         x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
                 presets:
@@ -877,7 +903,8 @@ spec:
                         type: object
                         properties:
                           url:
-                            description: The service's address, http or https.
+                            description: The service's address, http or https. A query string goes with
+                              each request.
                             nullable: true
                             type: string
                           authToken:
@@ -904,6 +931,54 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           caBundle:
                             description: PEM certificates of a private authority to trust.
+                            nullable: true
+                            type: string
+                          basicAuth:
+                            description: A Secret with the keys username and password, in place of a token.
+                            nullable: true
+                            type: object
+                            properties:
+                              secretReference:
+                                description: Where it is kept.
+                                nullable: true
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The operator's own namespace, or one that its installer
+                                      has listed.
+                                    nullable: true
+                                    type: string
+                                  name:
+                                    description: 'A Secret with the label descheduler.io/usage-credentials:
+                                      "true".'
+                                    nullable: true
+                                    type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          clientCertificate:
+                            description: A Secret with the keys tls.crt and tls.key, for mutual TLS.
+                            nullable: true
+                            type: object
+                            properties:
+                              secretReference:
+                                description: Where it is kept.
+                                nullable: true
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The operator's own namespace, or one that its installer
+                                      has listed.
+                                    nullable: true
+                                    type: string
+                                  name:
+                                    description: 'A Secret with the label descheduler.io/usage-credentials:
+                                      "true".'
+                                    nullable: true
+                                    type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          tenant:
+                            description: Sent as X-Scope-OrgID, which Mimir and Cortex need.
                             nullable: true
                             type: string
                           nodeLabel:
@@ -918,7 +993,8 @@ spec:
                         type: object
                         properties:
                           url:
-                            description: The service's address, http or https.
+                            description: The service's address, http or https. A query string goes with
+                              each request.
                             nullable: true
                             type: string
                           authToken:
@@ -945,6 +1021,54 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           caBundle:
                             description: PEM certificates of a private authority to trust.
+                            nullable: true
+                            type: string
+                          basicAuth:
+                            description: A Secret with the keys username and password, in place of a token.
+                            nullable: true
+                            type: object
+                            properties:
+                              secretReference:
+                                description: Where it is kept.
+                                nullable: true
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The operator's own namespace, or one that its installer
+                                      has listed.
+                                    nullable: true
+                                    type: string
+                                  name:
+                                    description: 'A Secret with the label descheduler.io/usage-credentials:
+                                      "true".'
+                                    nullable: true
+                                    type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          clientCertificate:
+                            description: A Secret with the keys tls.crt and tls.key, for mutual TLS.
+                            nullable: true
+                            type: object
+                            properties:
+                              secretReference:
+                                description: Where it is kept.
+                                nullable: true
+                                type: object
+                                properties:
+                                  namespace:
+                                    description: The operator's own namespace, or one that its installer
+                                      has listed.
+                                    nullable: true
+                                    type: string
+                                  name:
+                                    description: 'A Secret with the label descheduler.io/usage-credentials:
+                                      "true".'
+                                    nullable: true
+                                    type: string
+                                x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          tenant:
+                            description: Sent as X-Scope-OrgID, which Mimir and Cortex need.
                             nullable: true
                             type: string
                         x-kubernetes-preserve-unknown-fields: true

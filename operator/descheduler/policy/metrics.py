@@ -19,7 +19,9 @@ def _url(text: str) -> str:
     if not sound or not text.isprintable() or " " in text:
         raise Mistake("it is not an http or https URL", "write it like http://name.namespace:9090")
     if "@" in parts.netloc:
-        raise Mistake("it holds a user or password", "put a token in a Secret and set authToken")
+        raise Mistake(
+            "it holds a user or password", "put it in a Secret, and set basicAuth or authToken"
+        )
     return text
 
 
@@ -45,9 +47,27 @@ class AuthToken(Model):
     secret_reference: SecretReference = Field(description="Where the token is kept.")
 
 
+CREDENTIALS_LABEL = "descheduler.io/usage-credentials"
+
+
+class LabelledSecretReference(SecretReference):
+    name: SecretName = Field(description=f'A Secret with the label {CREDENTIALS_LABEL}: "true".')
+
+
+class Credential(Model):
+    secret_reference: LabelledSecretReference = Field(description="Where it is kept.")
+
+
+Tenant = Annotated[
+    str,
+    Field(max_length=1024),
+    matching(r"[!-~]*", "a tenant's ID", "use ASCII without spaces, and | between several"),
+]
+
+
 class Endpoint(Model):
     url: Annotated[str, Field(max_length=2048), AfterValidator(_url)] = Field(
-        description="The service's address, http or https."
+        description="The service's address, http or https. A query string goes with each request."
     )
     auth_token: AuthToken | None = Field(
         None,
@@ -57,6 +77,20 @@ class Endpoint(Model):
     ca_bundle: Annotated[str, AfterValidator(_certificates)] = Field(
         "", description="PEM certificates of a private authority to trust."
     )
+    basic_auth: Credential | None = Field(
+        None, description="A Secret with the keys username and password, in place of a token."
+    )
+    client_certificate: Credential | None = Field(
+        None, description="A Secret with the keys tls.crt and tls.key, for mutual TLS."
+    )
+    tenant: Tenant = Field("", description="Sent as X-Scope-OrgID, which Mimir and Cortex need.")
+
+    @model_validator(mode="after")
+    def _credentials_agree(self) -> Self:
+        self._exclusive("auth_token", "basic_auth")
+        if self.client_certificate and urlsplit(self.url).scheme != "https":
+            raise Mistake("a client certificate needs TLS", "use an https URL", "clientCertificate")
+        return self
 
 
 class Prometheus(Endpoint):

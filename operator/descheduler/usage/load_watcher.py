@@ -8,7 +8,7 @@ from descheduler.cluster.usage import Reading, Usage, UsageQuery
 from descheduler.errors import UserError
 from descheduler.text import span
 from descheduler.usage.endpoint import Endpoint
-from descheduler.usage.source import NodeNames, Nodes, Source
+from descheduler.usage.source import NodeNames, Nodes, UsageSource
 from descheduler.usage.window import STALE_SECONDS, Readings, UnusableError, Windows, collect
 
 Figures = dict[str, dict[str, float]]  # by resource, then by operator: avg, std or latest
@@ -33,7 +33,7 @@ class _Answer(Struct):
     data: _Data
 
 
-class LoadWatcher(Source):
+class LoadWatcher(UsageSource):
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._figures: dict[str, Figures] = {}
@@ -53,7 +53,8 @@ class LoadWatcher(Source):
             for node, figures in self._figures.items()
             if not _averaged(figures)
         }
-        self._windows.add(now, present)
+        for node, values in present.items():
+            self._windows.add(node, now, answer.timestamp, values)
         self._windows.keep(nodes)
         return any(present.values())
 

@@ -21,14 +21,14 @@ from descheduler.usage.load_watcher import LoadWatcher
 from descheduler.usage.metrics_server import MetricsServer
 from descheduler.usage.prometheus import Prometheus
 from descheduler.usage.shifts import NodeLookup, Shifts
-from descheduler.usage.source import Nodes, Source
+from descheduler.usage.source import Nodes, UsageSource
 from descheduler.usage.window import interval
 
 SINGLE_RUN_SECONDS = 60  # how long a run samples when nothing sampled before it
 LAG_SECONDS = 300  # the span of a customary rate(), which a measurement trails by
 
 
-def _source(provider: MetricsProvider, api: Api, access: Access) -> Source:
+def _source(provider: MetricsProvider, api: Api, access: Access) -> UsageSource:
     if provider.prometheus:
         endpoint = Endpoint(provider.prometheus, api, access)
         return Prometheus(endpoint, provider.prometheus.node_label)
@@ -41,7 +41,7 @@ class _Feed:
     """One source, polled until it is closed. `patience` shortens the window and waits it out."""
 
     def __init__(
-        self, source: Source, nodes: Callable[[], Nodes], window: float, patience: float | None
+        self, source: UsageSource, nodes: Callable[[], Nodes], window: float, patience: float | None
     ) -> None:
         self._source, self._nodes, self._wanted = source, nodes, window
         self._sampled = window if patience is None else min(window, patience)

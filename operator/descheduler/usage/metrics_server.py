@@ -14,7 +14,7 @@ from descheduler.cluster.pods import Key, Resources
 from descheduler.cluster.usage import Usage, UsageQuery
 from descheduler.errors import UserError
 from descheduler.kube.client import Api, ApiError
-from descheduler.usage.source import Nodes, Source
+from descheduler.usage.source import Nodes, UsageSource
 from descheduler.usage.window import STALE_SECONDS, Readings, UnusableError, Windows, collect
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class _List(Struct, Generic[T]):
     items: list[T] | None = None
 
 
-class MetricsServer(Source):
+class MetricsServer(UsageSource):
     def __init__(self, api: Api) -> None:
         self._api = api
         self._windows = Windows()
@@ -59,15 +59,15 @@ class MetricsServer(Source):
 
     async def poll(self, nodes: Nodes) -> bool:
         items = await self._list("nodes", _List[_Node])
-        now, present = time.time(), {}
-        self._stale = set()
+        now, self._stale = time.time(), set()
         for item in items:
             node, used = nodes.get(item.metadata.name), _amounts(item.usage)
-            if item.timestamp and now - item.timestamp.timestamp() > STALE_SECONDS:
+            measured = item.timestamp.timestamp() if item.timestamp else now
+            if now - measured > STALE_SECONDS:
                 self._stale.add(item.metadata.name)
             elif node and used and all(map(node.allocatable.get, RESOURCES)):
-                present[node.name] = {r: used[r] / node.allocatable[r] for r in RESOURCES}
-        self._windows.add(now, present)
+                shares = {name: used[name] / node.allocatable[name] for name in RESOURCES}
+                self._windows.add(node.name, now, measured, shares)
         self._windows.keep(nodes)
         return True
 

@@ -9,7 +9,7 @@ from descheduler.cluster.usage import Usage, UsageQuery
 Nodes = Mapping[str, Node]
 
 
-class Source(ABC):
+class UsageSource(ABC):
     """Its methods raise UserError when the source as a whole fails."""
 
     async def poll(self, nodes: Nodes) -> bool:
