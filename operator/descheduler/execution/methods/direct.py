@@ -40,6 +40,7 @@ class Director:
         self._parameter = Parameter(api)
         self._awaited = Awaited(cluster, self._parameter)
         self._releases: set[asyncio.Task[None]] = set()
+        self._closing = asyncio.Event()
         self._problem, self._checked_at = "", -math.inf
         self._margin = 0.0  # seconds by which other API servers are taken to lag behind ours
 
@@ -49,6 +50,7 @@ class Director:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._closing.set()
         try:
             for direction in self._awaited:
                 self.undo(direction)
@@ -136,7 +138,8 @@ class Director:
         if direction:
             await self._nominate(pod, direction)
         elif not self._is_ours(pod):
-            await asyncio.sleep(FOREIGN_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), FOREIGN_SECONDS)
         await self._lift(pod)
         if direction:
             direction.held_seconds = _now() - seen_at
