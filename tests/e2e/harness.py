@@ -47,6 +47,7 @@ def is_running(pid):
 def _render(values):
     command = [program("helm"), "template", ACCOUNT, CHART, f"--namespace={NAMESPACE}"]
     command += [f"--kube-version={KUBERNETES}", "--values=-"]
+    command += ["--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy"]
     done = subprocess.run(command, input=values, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return list(filter(None, yaml.load_all(done.stdout, yaml.CSafeLoader)))
@@ -87,6 +88,12 @@ class Operator(Child):
         assert self.alive, self.log()
 
 
+def _grants_or_confines(manifest):
+    words = ("Role", "Account", "RuntimeClass", "AdmissionPolicy")
+    of_the_crd = manifest["metadata"]["name"] == "known-keys.descheduler.io"
+    return any(word in manifest["kind"] for word in words) and not of_the_crd
+
+
 class Operators:
     """Starts replicas with the arguments, ServiceAccount and rights that the chart gives them."""
 
@@ -99,7 +106,7 @@ class Operators:
     def install(self, values=None):
         """Applies the chart's RBAC for these values. Later replicas get the matching arguments."""
         self._values = values
-        rights = [m for m in render_chart(values) if "Role" in m["kind"] or "Account" in m["kind"]]
+        rights = list(filter(_grants_or_confines, render_chart(values)))
         names = {m["metadata"].get("namespace", NAMESPACE) for m in rights}
         spaces = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": n}} for n in names]
         self._cluster.apply(*spaces, *rights)

@@ -1,42 +1,41 @@
 """Drives the executor inside the test's own process, or through the command line."""
 
-import asyncio
 import contextlib
 import json
-import time
 from collections import Counter
 
 from descheduler.execution.executor import Executor
-from descheduler.execution.request import Installation, Run
+from descheduler.execution.request import Installation
 from descheduler.kube.cache import Cache
 from descheduler.kube.client import connect
-from descheduler.policy.compile import compile_policy
 from descheduler.sandbox import objects
 from descheduler.sandbox.kubelets import is_ready
 from tests.e2e.harness import DESCHEDULER
+from tests.execution.runs import Report, run_of
 
-TAINTS = {"RemovePodsViolatingNodeTaints": {}}
-
-
-def retired(name="old"):
-    return objects.node(name, taints=[objects.taint("retired")])
+__all__ = ["execute", "executing", "hosts", "outcomes", "run_of", "single_run"]
 
 
-def run_of(plugins=TAINTS, name="default", **fields):
-    return Run(name, compile_policy(objects.policy_spec(plugins, **fields)))
+class _Reporting(Executor):
+    async def run(self, request):
+        """Gives all that the run said, and not just its last word."""
+        report = Report(self, request)
+        await super().run(request)
+        assert "internal error" not in report.finished.error
+        return report
 
 
 @contextlib.asynccontextmanager
 async def executing(cluster, kubeconfig=None, leading=lambda: True, **installation):
     async with connect(kubeconfig or cluster.kubeconfig) as api, Cache(api) as cache:
         await cache.synced()
-        async with Executor(api, cache, Installation(**installation), leading) as executor:
+        async with _Reporting(api, cache, Installation(**installation), leading) as executor:
             yield executor
 
 
-async def execute(cluster, run, **options):
+async def execute(cluster, request, **options):
     async with executing(cluster, **options) as executor:
-        return await executor.run(run)
+        return await executor.run(request)
 
 
 def single_run(cluster, plugins, *flags, **fields):
@@ -47,26 +46,8 @@ def single_run(cluster, plugins, *flags, **fields):
     return cluster.spawn("single-run", *DESCHEDULER, *where, *flags)
 
 
-async def eventually(condition, timeout=60):
-    __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
-    while not (last := condition()):
-        assert time.monotonic() < deadline, f"still {last!r} after {timeout} s"
-        await asyncio.sleep(0.05)
-    return last
-
-
-async def cancel(task):
-    task.cancel()
-    await asyncio.wait([task])
-
-
 def outcomes(report):
-    return Counter(eviction.outcome for eviction in report.evictions)
-
-
-def refusals(report):
-    return {refusal.pod.name: refusal.objection for refusal in report.refusals}
+    return report.outcomes
 
 
 def hosts(cluster, selector=""):

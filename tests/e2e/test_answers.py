@@ -6,25 +6,17 @@ import time
 import pytest
 
 from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY
-from descheduler.execution import trail
-from descheduler.execution.report import Outcome
+from descheduler.execution import outcomes
+from descheduler.execution.events import Outcome
 from descheduler.kube import eviction
 from descheduler.kube.eviction import Answer, Result
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import budget, node, workload
 from tests.e2e.harness import wait_for
-from tests.e2e.running import (
-    eventually,
-    execute,
-    executing,
-    hosts,
-    outcomes,
-    refusals,
-    retired,
-    run_of,
-)
+from tests.e2e.running import execute, executing, hosts
 from tests.e2e.stand_ins import eviction_webhook
+from tests.execution.runs import eventually, retired, run_of, singles, start
 
 
 @pytest.fixture
@@ -45,10 +37,6 @@ def requests(monkeypatch):
 
     monkeypatch.setattr(eviction, "evict", evict)
     return seen
-
-
-def singles(*names, **options):
-    return [m for name in names for m in workload(name, ["old"], **options)]
 
 
 async def test_a_namesake_made_between_the_check_and_the_request_is_spared(cluster, requests):
@@ -92,8 +80,8 @@ async def test_a_refusal_costs_no_limit_and_the_next_pod_goes(cluster, requests)
         ("slow-0", Result.ACCEPTED),
         ("twice-0", Result.SEVERAL_BUDGETS),
     ]
-    stayed = refusals(report)
-    assert (report.evicted, report.error, run.history.backoffs) == (1, "", {})
+    stayed = report.refusals
+    assert (report.evicted, report.finished.error, report.brake.backoffs) == (1, "", {})
     assert stayed["budget-0"].reason == stayed["twice-0"].reason == Reason.BUDGET
     assert "not today" in stayed["hook-0"].detail
     warned = [
@@ -103,7 +91,7 @@ async def test_a_refusal_costs_no_limit_and_the_next_pod_goes(cluster, requests)
 
 
 async def test_a_budget_whose_status_lags_is_asked_again(cluster, requests, monkeypatch):
-    monkeypatch.setattr("descheduler.execution.course.LONGEST_WAIT", 1)
+    monkeypatch.setattr("descheduler.execution.retries.LONGEST_WAIT", 1)
     cluster.load([retired(), node("new"), *singles("web"), budget("web", 1)])
     controllers = cluster.children["kube-controller-manager"]
 
@@ -116,21 +104,21 @@ async def test_a_budget_whose_status_lags_is_asked_again(cluster, requests, monk
     await eventually(lambda: requests)
     controllers.thaw()
 
-    assert outcomes(await task) == {Outcome.IMPROVED: 1}
+    assert (await task).outcomes == {Outcome.IMPROVED: 1}
     assert requests == [("web-0", Result.BUDGET), ("web-0", Result.ACCEPTED)]
 
 
 async def test_a_request_with_no_answer_is_spent(cluster, record, monkeypatch):
     monkeypatch.setattr(eviction, "TIMEOUT", 0.5)
-    monkeypatch.setattr(trail, "TO_TAKE_EFFECT", 1)
+    monkeypatch.setattr(outcomes, "TO_TAKE_EFFECT", 1)
     cluster.load([retired(), node("new"), *workload("web", ["old"] * 2)])
 
     with eviction_webhook(cluster, lambda _: time.sleep(2) or (403, "too late")) as asked:
         report = await execute(cluster, run_of(maxNoOfPodsToEvictTotal=1))
 
-    assert (outcomes(report), report.evicted, record.deleted) == ({Outcome.KEPT: 1}, 0, [])
+    assert (report.outcomes, report.evicted, record.deleted) == ({Outcome.KEPT: 1}, 0, [])
     assert len(asked) <= 1
-    assert [o.reason for o in refusals(report).values()] == [Reason.TOTAL_LIMIT]
+    assert [o.reason for o in report.refusals.values()] == [Reason.TOTAL_LIMIT]
 
 
 async def test_a_missing_permission_ends_the_run_and_is_named(cluster, requests):
@@ -154,7 +142,7 @@ async def test_a_missing_permission_ends_the_run_and_is_named(cluster, requests)
 
     report = await execute(cluster, run_of(), kubeconfig=reader)
 
-    assert report.error.startswith("not allowed to create pods/eviction")
+    assert report.finished.error.startswith("not allowed to create pods/eviction")
     assert len(requests) == 1
 
 
@@ -169,12 +157,14 @@ async def test_a_vm_that_migrates_counts_against_limits_until_it_has_moved(clust
     run, answer = run_of(maxNoOfPodsToEvictPerNode=1), (429, "Eviction triggered evacuation of VMI")
     with eviction_webhook(cluster, lambda _: answer) as asked:
         async with executing(cluster) as executor:
-            task = asyncio.create_task(executor.run(run))
-            (name,) = await eventually(lambda: run.report.evictions and asked)
+            report, task = start(executor, run)
+            (name,) = await eventually(lambda: report.evictions and asked)
             cluster.patch("Pod", name, {"metadata": {"annotations": {EVICTION_IN_PROGRESS: ""}}})
 
-            elsewhere = await execute(cluster, run_of(maxNoOfPodsToEvictPerNode=1))
-            assert [o.reason for o in refusals(elsewhere).values()] == [Reason.NODE_LIMIT]
+            elsewhere = await execute(
+                cluster, run_of(maxNoOfPodsToEvictPerNode=1, gracePeriodSeconds=30)
+            )
+            assert [o.reason for o in elsewhere.refusals.values()] == [Reason.NODE_LIMIT]
 
             cluster.request(
                 "POST", "/api/v1/namespaces/default/pods", launcher("next", name, "new")

@@ -1,21 +1,23 @@
 """Replacements that do not turn out as predicted."""
 
-import asyncio
-
 import pytest
 
-from descheduler.execution import trail
-from descheduler.execution.report import Outcome
+from descheduler.execution import outcomes
+from descheduler.execution.events import Outcome
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, workload
-from tests.e2e.running import eventually, execute, executing, outcomes, refusals, retired, run_of
+from tests.e2e import rights
+from tests.e2e.harness import NAMESPACE
+from tests.e2e.running import execute
+from tests.execution.runs import retired, run_of, singles
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(trail, "TO_BE_PLACED", 2)
-    monkeypatch.setattr(trail, "TO_BE_CREATED", 3)
+    monkeypatch.setattr(outcomes, "TO_BE_PLACED", 2)
+    monkeypatch.setattr(outcomes, "TO_BE_CREATED", 3)
+    monkeypatch.setattr(outcomes, "TO_BE_RETRIED", 1)
 
 
 async def test_a_presumption_is_tried_on_one_pod_and_dropped_when_it_bounces(cluster, record):
@@ -26,51 +28,54 @@ async def test_a_presumption_is_tried_on_one_pod_and_dropped_when_it_bounces(clu
 
     report = await execute(cluster, run)
 
-    assert (outcomes(report), len(record.deleted)) == ({Outcome.BOUNCED: 1}, 1)
-    assert "presumed that default-scheduler scores with MostAllocated" in report.steps[0].idle
-    assert list(run.history.backoffs) == [report.evictions[0].move.workload]
+    assert (report.outcomes, len(record.deleted)) == ({Outcome.BOUNCED: 1}, 1)
+    assert (
+        "presumed that default-scheduler scores with MostAllocated"
+        in report.plans[-1].steps[0].idle
+    )
+    assert list(report.brake.backoffs) == [report.evictions[0].workload]
 
 
-async def test_a_hidden_filter_strands_one_pod_at_a_time_until_the_policy_pauses(cluster, record):
+async def test_a_hidden_filter_strands_one_pod_and_the_next_process_holds_too(cluster, record):
     hidden = objects.node_affinity("pool", "none")["nodeAffinity"]
     config = [{"name": "NodeAffinity", "args": {"addedAffinity": hidden}}]
     cluster.start_scheduler({"profiles": [{"pluginConfig": config}]})
-    cluster.load([retired(), node("new"), *(m for a in "abcde" for m in workload(a, ["old"]))])
-    run = run_of()
-    run.uid = "0"
+    cluster.load([retired(), node("new"), *singles(*"abcde")])
 
-    async with executing(cluster) as executor:
-        report = await executor.run(run)
-        again = run_of()
-        again.history = run.history
-        assert (await executor.run(again)).plans == 0
+    report = await execute(cluster, run_of(uid="0"))
+    again = await execute(cluster, run_of(uid="0"))
 
-    assert (outcomes(report), len(record.deleted)) == ({Outcome.STRANDED: 3}, 3)
-    assert "a filter or an extender that is not modelled" in report.stopped
+    assert (report.outcomes, len(record.deleted)) == ({Outcome.STRANDED: 1}, 1)
+    assert "a filter or an extender that is not modelled" in report.finished.stopped
+    assert again.finished.stopped == report.finished.stopped
     about = [
         e for e in cluster.items("Event") if e["involvedObject"]["kind"] == "DeschedulerPolicy"
     ]
-    assert {e["reason"] for e in about} == {"RemovePodsViolatingNodeTaints", "Stranded", "Paused"}
+    reasons = {"RemovePodsViolatingNodeTaints", "Stranded", "ReplacementMissing"}
+    assert {e["reason"] for e in about} == reasons
 
 
-async def test_a_replacement_that_never_starts_backs_its_workload_off(cluster, monkeypatch):
-    monkeypatch.setattr(trail, "TO_START", 1)
-    cluster.kubelets.never_ready = lambda pod: True
-    cluster.load([retired(), node("new"), *workload("web", ["old"] * 3)])
+async def test_the_charts_rights_remember_a_refused_replacement(cluster, record):
+    kubeconfig = rights.allow(cluster)
+    cluster.load([retired(), node("new"), *singles(*"abc", namespace="guarded")])
+    refuse_new_pods(cluster)
 
-    report = await execute(cluster, run_of())
+    for _ in range(2):
+        report = await execute(cluster, run_of(), kubeconfig=kubeconfig, namespace=NAMESPACE)
+        assert "a quota or an admission rule" in report.finished.stopped
+    assert len(record.deleted) == 1
 
-    assert outcomes(report) == {Outcome.NOT_READY: 1}
-    assert [o.reason for o in refusals(report).values()] == [Reason.BACKED_OFF] * 2
+
+async def test_a_dry_run_creation_sees_the_refusal_beforehand(cluster, record):
+    cluster.load([retired(), node("new"), *singles(*"ab", namespace="guarded")])
+    refuse_new_pods(cluster)
+
+    report = await execute(cluster, run_of(), allow_dry_run_creation=True)
+
+    assert (record.deleted, report.reasons) == ([], {Reason.NOT_REPLACEABLE: 2})
+    assert "violates PodSecurity" in report.refusals["a-0"].detail
 
 
-async def test_a_scale_down_in_mid_flight_is_no_failure(cluster):
-    cluster.kubelets.never_ready = lambda pod: True
-    cluster.load([retired(), node("new"), *workload("web", ["old", "new"])])
-    run = run_of()
-
-    task = asyncio.create_task(execute(cluster, run))
-    await eventually(lambda: any(eviction.landed for eviction in run.report.evictions))
-    cluster.patch("Deployment", "web", {"spec": {"replicas": 1}})
-
-    assert (outcomes(await task), run.history.backoffs) == ({Outcome.REMOVED: 1}, {})
+def refuse_new_pods(cluster):
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    cluster.patch("Namespace", "guarded", {"metadata": {"labels": labels}})

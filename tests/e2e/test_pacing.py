@@ -1,27 +1,13 @@
 """How fast pods go, with the real controllers and scheduler replacing them."""
 
 import asyncio
-import dataclasses
 
-from descheduler.execution.flights import MAX_IN_FLIGHT, RESERVED
-from descheduler.execution.report import Outcome
+from descheduler.execution.events import Evicted, Outcome, Refused
 from descheduler.plugins.reasons import Reason
-from descheduler.sandbox import objects
 from descheduler.sandbox.objects import budget, node, workload
 from tests.e2e.harness import wait_for
-from tests.e2e.running import (
-    TAINTS,
-    cancel,
-    eventually,
-    execute,
-    executing,
-    hosts,
-    outcomes,
-    refusals,
-    retired,
-    run_of,
-    single_run,
-)
+from tests.e2e.running import execute, executing, hosts, single_run
+from tests.execution.runs import TAINTS, eventually, retired, run_of, start
 
 
 def test_a_single_run_moves_every_replica_with_no_outage_and_says_so(cluster, record):
@@ -46,64 +32,39 @@ async def test_a_budget_over_several_workloads_is_waited_for_and_a_spent_one_is_
     front = [m for app in "ab" for m in workload(app, ["old"] * 2, labels={"tier": "front"})]
     locked = [*workload("locked", ["old"]), budget("locked", 1, min_available=1)]
     cluster.load([retired(), node("new"), *front, shared, *locked])
-    run, fewest = run_of(), []
-    run.observer.requested = lambda *_: fewest.append(hosts(cluster, "tier=front").total())
+    fewest = []
 
-    report = await execute(cluster, run)
+    def count(event):
+        if isinstance(event, Evicted | Refused):
+            fewest.append(hosts(cluster, "tier=front").total())
 
-    assert outcomes(report) == {Outcome.IMPROVED: 4}
+    async with executing(cluster) as executor:
+        executor.subscribe(count)
+        report = await executor.run(run_of())
+
+    assert report.outcomes == {Outcome.IMPROVED: 4}
     assert len(fewest) == 4, "no request was refused"
     assert min(fewest) >= 3
-    assert refusals(report)["locked-0"].reason == Reason.BUDGET
-    assert report.summary.startswith("4 pods evicted; now default/locked-0 stays")
-
-
-async def test_two_policies_share_a_workloads_budget(cluster, record):
-    pools = [node(p, labels={"pool": p}, taints=[objects.taint("retired")]) for p in "ab"]
-    cluster.load([*pools, node("new"), *workload("web", list("aabb"))])
-    runs = [run_of(name=pool, nodeSelector=f"pool={pool}") for pool in "ab"]
-
-    async with executing(cluster) as executor:
-        reports = await asyncio.gather(*map(executor.run, runs))
-
-    assert [report.evicted for report in reports] == [2, 2]
-    assert (record.most_down, len(record.deleted)) == ({"web": 1}, 4)
-
-
-async def test_a_policy_whose_pods_never_start_leaves_room_for_another(cluster):
-    slow = [m for i in range(12) for m in workload(f"slow{i}", ["a"], "100m", namespace="slow")]
-    pools = [node(p, labels={"pool": p}, taints=[objects.taint("retired")]) for p in "ab"]
-    cluster.kubelets.never_ready = lambda pod: pod["metadata"]["namespace"] == "slow"
-    cluster.load([*pools, node("new"), *slow, *workload("web", ["b"] * 2)])
-    stuck, quick = (run_of(name=pool, nodeSelector=f"pool={pool}") for pool in "ab")
-    stuck.peers = lambda: [quick.policy.settings] * RESERVED
-
-    async with executing(cluster) as executor:
-        task = asyncio.create_task(executor.run(stuck))
-        await eventually(lambda: executor.in_flight == MAX_IN_FLIGHT - RESERVED)
-        assert outcomes(await executor.run(quick)) == {Outcome.IMPROVED: 2}
-        await cancel(task)
-        assert outcomes(stuck.report) == {Outcome.IN_FLIGHT: MAX_IN_FLIGHT - RESERVED}
-
-        cluster.kubelets.never_ready = lambda pod: False
-        await eventually(lambda: not executor.in_flight)
-    assert outcomes(stuck.report) == {Outcome.IMPROVED: MAX_IN_FLIGHT - RESERVED}
+    assert report.refusals["locked-0"].reason == Reason.BUDGET
+    assert report.summary.startswith("4 pods evicted; now ")
+    assert "default/locked-0 stays" in report.summary
 
 
 async def test_a_gate_that_closes_stops_the_run_and_a_dry_run_writes_nothing(cluster, record):
     cluster.load([retired(), node("new"), *workload("web", ["old"] * 3)])
-    run, idle = run_of(), run_of({"RemoveFailedPods": {}})
-    run.gate = lambda: "the window closed" if run.report.evictions else ""
 
     async with executing(cluster) as executor:
-        dry = await executor.run(dataclasses.replace(run_of(), dry_run=True))
-        assert (outcomes(dry), dry.plans, record.deleted) == ({Outcome.PLANNED: 3}, 1, [])
-        assert (await executor.run(idle)).plans == 1
-        report = await executor.run(run)
+        dry = await executor.run(run_of(request={"dry_run": True}))
+        assert (dry.outcomes, len(dry.plans), record.deleted) == ({Outcome.PLANNED: 3}, 1, [])
+        assert len((await executor.run(run_of({"RemoveFailedPods": {}}))).plans) == 1
+        report, task = start(
+            executor, run_of(request={"gate": lambda: "the window closed" * bool(report.evictions)})
+        )
+        await task
         await eventually(lambda: not executor.in_flight)
 
-    assert (report.stopped, len(record.deleted)) == ("the window closed", 1)
-    assert outcomes(report) == {Outcome.IMPROVED: 1}
+    assert (report.finished.stopped, len(record.deleted)) == ("the window closed", 1)
+    assert report.outcomes == {Outcome.IMPROVED: 1}
 
 
 async def test_cleanups_need_no_pacing_and_keep_to_the_limit(cluster):
@@ -116,7 +77,7 @@ async def test_cleanups_need_no_pacing_and_keep_to_the_limit(cluster):
 
     report = await execute(cluster, run_of(plugins, **fields))
 
-    assert (outcomes(report), report.plans) == ({Outcome.REMOVED: 50}, 2)
+    assert (report.outcomes, len(report.plans)) == ({Outcome.REMOVED: 50}, 2)
     assert len(cluster.items("Pod")) == 10
-    assert [o.reason for o in refusals(report).values()] == [Reason.TOTAL_LIMIT] * 10
+    assert [o.reason for o in report.refusals.values()] == [Reason.TOTAL_LIMIT] * 10
     assert sum(event["reason"] == "EvictionFailed" for event in cluster.items("Event")) == 10

@@ -4,27 +4,16 @@ import asyncio
 
 import pytest
 
-from descheduler.execution import trail
-from descheduler.execution.detaching import DETACHED
-from descheduler.execution.report import Outcome
+from descheduler.execution import outcomes
+from descheduler.execution.events import Outcome
+from descheduler.execution.methods.replace_first import DETACHED
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, workload
 from tests.e2e.harness import wait_for
-from tests.e2e.running import (
-    TAINTS,
-    cancel,
-    eventually,
-    execute,
-    executing,
-    hosts,
-    outcomes,
-    refusals,
-    retired,
-    run_of,
-    single_run,
-)
+from tests.e2e.running import execute, executing, hosts, single_run
 from tests.e2e.stand_ins import eviction_webhook
+from tests.execution.runs import TAINTS, cancel, eventually, retired, run_of
 
 FIRST = {"disruption": {"replaceFirst": True}}
 
@@ -42,11 +31,11 @@ def survivor(cluster):
 
 async def test_it_moves_under_a_budget_and_the_deployment_is_untouched(cluster, record):
     lone(cluster, objects.budget("web", 1, min_available=1))
-    assert "--allow-replace-first" in (await execute(cluster, run_of(**FIRST))).error
+    assert "--allow-replace-first" in (await execute(cluster, run_of(**FIRST))).finished.error
 
     report = await execute(cluster, run_of(**FIRST), allow_replace_first=True)
 
-    assert (outcomes(report), report.evicted) == ({Outcome.IMPROVED: 1}, 1)
+    assert (report.outcomes, report.evicted) == ({Outcome.IMPROVED: 1}, 1)
     assert wait_for(lambda: survivor(cluster)) != "web-0"
     assert (hosts(cluster), record.outages, record.names) == ({"new": 1}, [], ["web-0"])
     assert cluster.get("Deployment", "web")["metadata"]["generation"] == 1
@@ -66,21 +55,21 @@ async def test_it_is_refused_where_two_copies_cannot_serve_together(cluster, rec
 
     report = await execute(cluster, run_of(**FIRST), allow_replace_first=True)
 
-    assert [o.reason for o in refusals(report).values()] == [Reason.CANNOT_OVERLAP] * 3
+    assert [o.reason for o in report.refusals.values()] == [Reason.CANNOT_OVERLAP] * 3
     assert (record.deleted, len(cluster.items("Pod"))) == ([], 3)
 
 
 async def test_the_pod_returns_if_its_replacement_never_starts(cluster, record, monkeypatch):
-    monkeypatch.setattr(trail, "TO_START", 1)
+    monkeypatch.setattr(outcomes, "TO_START", 1)
     cluster.kubelets.never_ready = lambda pod: True
     lone(cluster)
     run = run_of(**FIRST)
 
     report = await execute(cluster, run, allow_replace_first=True)
 
-    assert (outcomes(report), report.evicted) == ({Outcome.NOT_READY: 1}, 0)
+    assert (report.outcomes, report.evicted) == ({Outcome.NOT_READY: 1}, 0)
     assert (wait_for(lambda: survivor(cluster)), record.outages) == ("web-0", [])
-    assert len(run.history.backoffs) == 1
+    assert len(report.brake.backoffs) == 1
 
 
 async def test_one_pod_remains_if_the_eviction_is_refused(cluster, record):
@@ -88,7 +77,7 @@ async def test_one_pod_remains_if_the_eviction_is_refused(cluster, record):
     with eviction_webhook(cluster, lambda _: (403, "not today")):
         report = await execute(cluster, run_of(**FIRST), allow_replace_first=True)
 
-    assert (outcomes(report), report.evicted) == ({Outcome.KEPT: 1}, 0)
+    assert (report.outcomes, report.evicted) == ({Outcome.KEPT: 1}, 0)
     assert (wait_for(lambda: survivor(cluster)), record.outages) == ("web-0", [])
 
 

@@ -1,16 +1,17 @@
 """Steering, on the default scheduler, which spreads pods and knows nothing of real load."""
 
 from descheduler.cluster.objects import STEERING_TAINT
-from descheduler.execution.editing import Editor
-from descheduler.execution.report import Outcome
+from descheduler.execution.events import Outcome
+from descheduler.execution.methods.editing import Editor
 from descheduler.kube.client import connect
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, workload
 from tests.e2e.harness import wait_for
 from tests.e2e.operating import QUICK_LEASE, edit
-from tests.e2e.running import execute, hosts, outcomes, refusals, run_of
+from tests.e2e.running import execute, hosts
 from tests.e2e.stand_ins import metrics_server, millicores_by_node
+from tests.execution.runs import run_of, singles
 
 PACK = {"HighNodeUtilization": {"thresholds": {"cpu": 20}}}
 THEIRS = {"key": "team", "value": "x", "effect": "PreferNoSchedule"}
@@ -27,7 +28,8 @@ def steered(cluster):
 
 
 def thinly_spread(cluster):
-    small = [m for n in "abc" for m in workload(f"on-{n}", [n] * 2, "200m", "200Mi", **TOLERANT)]
+    size = {"cpu": "200m", "memory": "200Mi", **TOLERANT}
+    small = [m for n in "abc" for m in singles(f"{n}1", f"{n}2", on=n, **size)]
     nodes = [node("a", taints=[THEIRS]), *map(node, "bcd")]
     cluster.load([*nodes, *small, *workload("big", ["d"], "4", "8Gi")])
 
@@ -35,11 +37,11 @@ def thinly_spread(cluster):
 async def test_nodes_are_emptied_with_no_bounce_and_no_taint_is_left_or_lost(cluster):
     thinly_spread(cluster)
     refused = await execute(cluster, run_of(PACK, steering=True))
-    assert (refused.evictions, "--allow-steering" in refused.error) == ([], True)
+    assert (refused.evictions, "--allow-steering" in refused.finished.error) == ([], True)
 
     report = await execute(cluster, run_of(PACK, steering=True), allow_steering=True)
 
-    assert outcomes(report) == {Outcome.IMPROVED: 6}
+    assert report.outcomes == {Outcome.IMPROVED: 6}
     assert hosts(cluster) == {"d": 7}
     assert taints(cluster) == {"a": [THEIRS], "b": [], "c": [], "d": []}
 
@@ -53,13 +55,13 @@ async def test_a_node_that_is_hot_but_lightly_requested_is_cooled(cluster):
     unsteered = run_of(plugins, scheduler={"scoring": "LeastAllocated"}, **fields)
 
     with metrics_server(cluster, uses):
-        stayed = refusals(await execute(cluster, unsteered))
+        stayed = (await execute(cluster, unsteered)).refusals
         assert [objection.reason for objection in stayed.values()] == [Reason.WOULD_RETURN] * 6
         report = await execute(
             cluster, run_of(plugins, steering=True, **fields), allow_steering=True
         )
 
-    assert outcomes(report) == {Outcome.IMPROVED: 2}, report.summary
+    assert report.outcomes == {Outcome.IMPROVED: 2}, report.summary
     assert max(millicores_by_node(cluster, uses).values()) == 4000
     assert steered(cluster) == set()
 

@@ -1,7 +1,4 @@
-from msgspec import structs
-
 from descheduler.cluster.decode import snapshot_of
-from descheduler.cluster.pods import State
 from descheduler.planning.plan import Intent, Move, Step
 from descheduler.sandbox import objects
 
@@ -19,8 +16,3 @@ def move_of(app="web", kind="Deployment", pod=None, **fields):
         "acceptable": {"new", "other"},
     }
     return Move(found, snapshot.workload(found), **usual | fields)
-
-
-def like(pod, phase="Running", name=None, node=None, **state):
-    node = pod.node if node is None else node
-    return structs.replace(pod, name=name or pod.name, node=node, state=State(phase, **state))

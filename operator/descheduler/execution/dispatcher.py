@@ -1,203 +1,166 @@
-"""Sends evictions and follows them. Its tasks outlive a run that is cancelled."""
+"""Takes each eviction through its methods, in a task that outlives a run that is cancelled."""
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from functools import partial
+
+from msgspec import structs
 
 from descheduler.errors import UserError
-from descheduler.execution import detaching
-from descheduler.execution.announcer import Announcer
-from descheduler.execution.editing import Editor
-from descheduler.execution.flights import Flight, Flights
-from descheduler.execution.report import Eviction, Outcome, Result
-from descheduler.execution.request import Run
+from descheduler.execution.brakes import Brakes
+from descheduler.execution.events import (
+    Begun,
+    Evicted,
+    Eviction,
+    Listener,
+    Outcome,
+    Refused,
+    RunId,
+    Settled,
+)
+from descheduler.execution.methods import evict
+from descheduler.execution.methods.base import Attempt, EvictionMethod
 from descheduler.execution.signal import Signal
-from descheduler.execution.steering import Steering
-from descheduler.execution.tidying import Tidier
-from descheduler.execution.trail import Manner, Trail, Verdict, bounce
-from descheduler.kube import eviction as eviction_api
-from descheduler.kube.cache import Cache
+from descheduler.execution.tasks import Chores, Tasks
+from descheduler.execution.tracked import Manner
+from descheduler.execution.tracker import Tracker
 from descheduler.kube.client import Api
-from descheduler.kube.events import Events
-from descheduler.kube.eviction import Answer
-from descheduler.kube.eviction import Result as Said
-from descheduler.planning.plan import Move
-from descheduler.usage.meter import Gauge
+from descheduler.kube.eviction import Answer, Result
+from descheduler.planning.plan import Move, Refusal
+from descheduler.plugins.reasons import Objection, Reason
 
 log = logging.getLogger("descheduler.execution")
 
-T = TypeVar("T")
-
-SPENT = (Said.ACCEPTED, Said.BACKGROUND, Said.UNKNOWN)
-HANDOVER_SECONDS = 30  # for a budget to count a replacement that came first
+# How a launch ended: None once the pod is on its way, and otherwise why it is not.
+Setback = Answer | Objection | None
 
 
 class Dispatcher:
-    def __init__(self, api: Api, cache: Cache, events: Events, leading: Callable[[], bool]) -> None:
-        self._api, self.cache, self.leading = api, cache, leading
-        self._editor = Editor(api, leading)
-        self.changes = Signal()
-        self.turn = asyncio.Lock()  # held from re-checking a move until its replacement has a node
-        self.flights = Flights(cache, self.changes)
-        self.steering = Steering(self._editor, cache, self.changes)
-        self.tidier = Tidier(self._editor, self.steering, self.flights, self.turn)
-        self.announcer = Announcer(events, cache)
-        self.sending: set[asyncio.Task[Any]] = set()
-        self.following: set[asyncio.Task[Any]] = set()
+    def __init__(
+        self,
+        api: Api,
+        methods: Sequence[EvictionMethod],
+        tracker: Tracker,
+        brakes: Brakes,
+        chores: Chores,
+        emit: Listener,
+    ) -> None:
+        """`methods` are outermost first."""
+        self._api, self._methods, self._tracker = api, methods, tracker
+        self._brakes, self._chores, self._emit = brakes, chores, emit
+        self._tasks, self._cleanups = Tasks(), Tasks()
+        self.queuing: set[Hashable] = set()  # policies that want a place and have none
 
-    def closed(self, run: Run) -> str:
-        """Why this run may not write now."""
-        if run.report.finished:
-            return "its run has ended"
-        return run.gate() or ("" if self.leading() else "this process does not hold the Lease")
+    def queue(self, run: RunId, waiting: bool) -> None:
+        (self.queuing.add if waiting else self.queuing.discard)(run.policy)
 
-    async def clean_up(self, run: Run, move: Move) -> Answer:
-        return await asyncio.shield(_spawn(self._clean_up(run, move), self.sending))
+    def release(self, run: RunId) -> None:
+        self.queue(run, False)
+        for method in self._methods:
+            self._chores.add(partial(method.release, run))
 
-    async def launch(self, run: Run, gauge: Gauge, move: Move) -> tuple[Answer, Flight]:
-        manner = Manner.DETACHED if move.replace_first else Manner.EVICTED
-        eviction = Eviction(move, time.time(), made=not move.replace_first)
-        flight = Flight(run, gauge, eviction, Trail(move, time.monotonic(), manner))
-        self.flights.add(flight)  # now, since the replacement can be seen before the answer comes
-        return await asyncio.shield(_spawn(self._launch(flight), self.sending)), flight
+    async def close(self, patience: float) -> None:
+        """Evictions that are on the wire get time to be answered, so that they are counted."""
+        await asyncio.gather(self._cleanups.close(patience), self._close_launches(patience))
 
-    async def _clean_up(self, run: Run, move: Move) -> Answer:
-        answer = await self._evict(run, move)
-        if answer.result in SPENT:
-            run.report.evictions.append(Eviction(move, time.time(), Outcome.REMOVED))
-            self._announce(run, move, answer)
-            run.observer.settled(run.report.evictions[-1])
-        return answer
+    async def _close_launches(self, patience: float) -> None:
+        def answered() -> bool:
+            return all(each.manner in (Manner.EVICTED, Manner.MIGRATING) for each in self._tracker)
 
-    async def _launch(self, flight: Flight) -> Answer:
-        run, move, answer = flight.run, flight.move, Answer(Said.UNSENT)
+        await Signal().until(answered, patience, heartbeat=0.02)
+        await self._tasks.close()
+
+    async def launch(
+        self, attempt: Attempt, confirm: Callable[[], Awaitable[bool]], refund: Callable[[], None]
+    ) -> Setback:
+        """`confirm` has the last word. `refund` is called if nothing was done to the pod."""
+        self._tracker.add(attempt.tracked)
+        setbacks: list[Answer | Objection] = []
+        self._tasks.spawn(self._carry_out(attempt, confirm, refund, setbacks.append))
+        tracked = attempt.tracked
+        await tracked.changes.until(lambda: tracked.manner != Manner.UNSENT or setbacks)
+        return setbacks[0] if tracked.manner == Manner.UNSENT else None
+
+    async def _carry_out(
+        self,
+        attempt: Attempt,
+        confirm: Callable[[], Awaitable[bool]],
+        refund: Callable[[], None],
+        report: Callable[[Answer | Objection], None],
+    ) -> None:
+        tracked, prepared = attempt.tracked, list[EvictionMethod]()
+        ending: Answer | Objection = Answer(Result.WITHDRAWN, "the process is stopping")
         try:
-            answer = await (self._detach(move) if move.replace_first else self._evict(run, move))
-        finally:
-            if answer.result not in SPENT:
-                self.flights.remove(flight)
-        if answer.result in SPENT:
-            flight.trail.sent = time.monotonic()
-            if answer.result == Said.BACKGROUND:
-                flight.trail.manner = Manner.MIGRATING
-            run.report.evictions.append(flight.eviction)
-            _spawn(self._follow(flight), self.following)
-            flight.gauge.moved(move, move.landing, self.cache.node)
-            if not move.replace_first:
-                self._announce(run, move, answer)
-        return answer
-
-    async def _evict(self, run: Run, move: Move) -> Answer:
-        reason = f"triggered by {move.step.profile}/{move.step.strategy}: {move.why}"
-        grace = run.policy.settings.grace_seconds
-        return await eviction_api.evict(self._api, move.pod, reason, grace, eviction_api.TIMEOUT)
-
-    async def _detach(self, move: Move) -> Answer:
-        self.tidier.abandoned.pop(move.pod.uid, None)
-        try:
-            done = await detaching.detach(self._editor, move.pod)
+            ending = await self._prepare(attempt, prepared) or await self._execute(
+                attempt, prepared, confirm
+            )
         except UserError as error:
-            self.tidier.doubt(move.pod)
-            return Answer(Said.REFUSED, f"it could not be detached from its ReplicaSet: {error}")
-        if done:
-            log.info("Starting a replacement for %s before it is evicted", move.pod)
-        return Answer(Said.ACCEPTED if done else Said.GONE)
-
-    def _announce(self, run: Run, move: Move, answer: Answer) -> None:
-        result = Result.BACKGROUND if answer.result == Said.BACKGROUND else Result.SUCCESS
-        unsure = answer.result == Said.UNKNOWN
-        remark = f"; counted, though not confirmed: {answer.message}" if unsure else ""
-        self.announcer.evicted(run, move, result, remark)
-
-    async def _follow(self, flight: Flight) -> None:
-        detached = flight.trail.manner == Manner.DETACHED
-        try:
-            verdict = await self._await_verdict(flight)
-            self._settle(flight, await self._hand_over(flight, verdict) if detached else verdict)
+            ending = Objection(Reason.EVICTION_FAILED, str(error))
+        except Exception as error:
+            log.exception("The eviction of %s failed", attempt.move.pod)
+            ending = Objection(Reason.EVICTION_FAILED, f"of an internal error: {error!r}")
         finally:
-            if detached:  # this does nothing to a pod that is gone or terminating
-                self.tidier.abandoned[flight.move.pod.uid] = flight.move.pod
-            self.flights.remove(flight)
+            why = ending.detail if isinstance(ending, Objection) else ending.message
+            if tracked.manner == Manner.DETACHED and isinstance(ending, Answer):
+                self.report_refusal(tracked.run, attempt.move, ending)
+            if tracked.manner == Manner.UNSENT:
+                refund()
+            self._tracker.give_up(tracked, why or "it was deleted by somebody else")
+            self._brakes.touch(tracked.run.policy)
+            report(ending)
+            for method in reversed(prepared):
+                self._chores.add(partial(method.undo, attempt))
 
-    async def _await_verdict(self, flight: Flight) -> Verdict:
-        while (verdict := self._judge(flight)) is None:
-            await self.changes.wait()
-        return verdict
+    async def _prepare(self, attempt: Attempt, prepared: list[EvictionMethod]) -> Objection | None:
+        for method in self._methods:
+            if method.applies(attempt.move):
+                prepared.append(method)
+                if objection := await method.prepare(attempt):
+                    return objection
+        return None
 
-    def _judge(self, flight: Flight) -> Verdict | None:
-        trail, eviction = flight.trail, flight.eviction
-        if trail.manner == Manner.DETACHED and (why := self.closed(flight.run)):
-            return Verdict(Outcome.KEPT, f"the move was called off: {why}")
-        if not self.cache.fresh:
-            return None
-        old = self.flights.old_pod(flight)
-        verdict = trail.judge(time.monotonic(), old, lambda: self.flights.owed(flight))
-        self.note_landing(flight)
-        if trail.manner == Manner.DETACHED and eviction.outcome == Outcome.BOUNCED:
-            return Verdict(Outcome.BOUNCED)
-        return verdict
+    async def _execute(
+        self,
+        attempt: Attempt,
+        methods: Sequence[EvictionMethod],
+        confirm: Callable[[], Awaitable[bool]],
+    ) -> Answer:
+        async def run(depth: int) -> Answer:
+            return await methods[depth].execute(attempt, partial(run, depth + 1))
 
-    def note_landing(self, flight: Flight) -> None:
-        """A bounce counts from the moment of binding, so that no further pod follows it."""
-        eviction, new = flight.eviction, flight.trail.replacement
-        if eviction.landed or not (new and new.node):
-            return
-        eviction.landed = new.node
-        flight.gauge.moved(flight.move, new.node, self.cache.node)
-        node = self.cache.node(new.node)
-        unforeseen = node is not None and node.created > eviction.time
-        if not unforeseen and (detail := bounce(flight.move, new.node)):
-            self._record(flight, Verdict(Outcome.BOUNCED, detail))
-        flight.run.observer.changed()
+        # Written ahead, so that a process that is killed next still leaves word of the eviction.
+        await self._brakes.save(attempt.tracked.run.policy)
+        return await run(0) if await confirm() else Answer(Result.WITHDRAWN)
 
-    async def _hand_over(self, flight: Flight, verdict: Verdict) -> Verdict:
-        """Evicts a detached pod if its replacement is Ready, and goes on being so."""
-        if verdict.outcome == Outcome.REMOVED:
-            return Verdict(Outcome.KEPT, "its workload was scaled down or deleted meanwhile")
-        run, deadline = flight.run, time.monotonic() + HANDOVER_SECONDS
-        while verdict.outcome == Outcome.IMPROVED:
-            new = flight.trail.replacement
-            why = self.closed(run) or self.cache.problem
-            if why or not (new and new.state.ready):
-                return Verdict(Outcome.KEPT, why or "its replacement did not stay Ready")
-            answer = await self._evict(run, flight.move)
-            if answer.result in SPENT:
-                flight.eviction.made = True
-                self._announce(run, flight.move, answer)
-                flight.trail.manner, flight.trail.sent = Manner.EVICTED, time.monotonic()
-                return await self._await_verdict(flight)
-            if answer.result not in (Said.BUDGET, Said.THROTTLED) or time.monotonic() > deadline:
-                self.announcer.refused(run, flight.move, answer.message)
-                return Verdict(Outcome.KEPT, answer.message)
-            await asyncio.sleep(answer.retry_after or 1)
-        return verdict
+    async def clean_up(
+        self, run: RunId, move: Move, record: Eviction, grace_seconds: int | None
+    ) -> Answer:
+        """A finished or unscheduled pod needs no method, and nothing follows it."""
+        answered = asyncio.get_running_loop().create_future()
 
-    def _settle(self, flight: Flight, verdict: Verdict) -> None:
-        eviction = flight.eviction
-        if verdict.outcome == Outcome.KEPT:
-            eviction.made = False
-        if not eviction.made:
-            flight.gauge.moved(flight.move, flight.move.pod.node, self.cache.node)
-        if eviction.outcome != Outcome.BOUNCED:
-            self._record(flight, verdict)
-        flight.run.observer.settled(eviction)
-        flight.run.observer.changed()
+        async def send() -> None:
+            answer = Answer(Result.WITHDRAWN)
+            try:
+                answer = await evict.request(self._api, move, grace_seconds)
+                if answer.spent:
+                    made = structs.replace(record, made=True)
+                    self._emit(Begun(run, record))
+                    self._emit(Evicted(run, made, *evict.result_of(answer)))
+                    self._emit(Settled(run, structs.replace(made, outcome=Outcome.REMOVED)))
+            finally:
+                answered.set_result(answer)
 
-    def _record(self, flight: Flight, verdict: Verdict) -> None:
-        run, eviction, now = flight.run, flight.eviction, time.time()
-        eviction.outcome, eviction.detail = verdict
-        before = run.history.pause
-        run.history.record(eviction, now)
-        if eviction.detail:
-            self.announcer.went_wrong(run, eviction)
-        if run.history.pause and run.history.pause is not before:
-            self.announcer.paused(run, run.history.pause)
+        self._cleanups.spawn(send())
+        answer: Answer = await asyncio.shield(answered)
+        return answer
+
+    def report_refusal(self, run: RunId, move: Move, answer: Answer) -> None:
+        if answer.result not in (Result.GONE, Result.WITHDRAWN):
+            self._emit(Refused(run, Refusal(move.pod, move.step, move.why, objection_to(answer))))
 
 
-def _spawn(work: Coroutine[Any, Any, T], tasks: set[asyncio.Task[Any]]) -> asyncio.Task[T]:
-    task = asyncio.create_task(work)
-    tasks.add(task)
-    task.add_done_callback(tasks.discard)
-    return task
+def objection_to(answer: Answer) -> Objection:
+    budget = answer.result in (Result.BUDGET, Result.SEVERAL_BUDGETS)
+    detail = "it was already gone" if answer.result == Result.GONE else answer.message
+    return Objection(Reason.BUDGET if budget else Reason.EVICTION_FAILED, detail)

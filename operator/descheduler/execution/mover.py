@@ -1,192 +1,275 @@
-"""Makes a plan's moves one after another, each re-checked and as soon as every budget allows."""
+"""Makes a plan's moves one after another, each re-checked, as soon as pacing lets it go."""
 
 import asyncio
-import time
+import math
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from functools import partial
 
+from descheduler.cluster.owners import Replaces
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.execution import detaching
-from descheduler.execution.agenda import Agenda
-from descheduler.execution.course import Course
-from descheduler.execution.dispatcher import SPENT
-from descheduler.execution.flights import Flight
-from descheduler.execution.trail import Manner
-from descheduler.planning import planner
-from descheduler.planning.budgets import Budgets
-from descheduler.planning.plan import Move
+from descheduler.execution import pacing
+from descheduler.execution.commands import Commands
+from descheduler.execution.dispatcher import Dispatcher, Setback
+from descheduler.execution.methods.base import Attempt
+from descheduler.execution.pacer import Pacer
+from descheduler.execution.ports import Clock
+from descheduler.execution.queue import MoveQueue
+from descheduler.execution.request import RunRequest
+from descheduler.execution.retries import Retries
+from descheduler.execution.signal import Signal
+from descheduler.execution.state import RunState
+from descheduler.execution.supervisor import RunSupervisor, Stopped
+from descheduler.execution.tracked import (
+    Manner,
+    Stage,
+    TrackedEviction,
+    expectation_of,
+    record_of,
+)
+from descheduler.kube.eviction import Answer, Result
+from descheduler.planning.plan import Command, Move, Plan
 from descheduler.plugins.reasons import Objection, Reason
 
-BINDING_SECONDS = 5  # the longest that other moves wait to see where a replacement lands
-RECHECKS = 5
-_REPLACED_AT_ONCE = ("ReplicaSet", "ReplicationController")
+BINDING_SECONDS = 5  # the longest that the next move waits to see where a replacement lands
+FRESH_SECONDS = 0.25  # a re-check that is older by the time of the request is made again
+BUDGET_RETRY = 0.5
+_BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
+# What earlier moves of a command cannot change, so that it rules the whole command out.
+_LASTING = (Reason.PROTECTED, Reason.OUT_OF_SCOPE, Reason.BACKED_OFF, Reason.CANNOT_OVERLAP)
+
+NOT_APPROVED = Objection(Reason.HELD, "this move, as it would be made now, has not been approved")
+
+
+@dataclass
+class Work:
+    """One plan, as it is being carried out."""
+
+    queue: MoveQueue
+    allowances: Mapping[str, pacing.Allowances]  # by pod UID
+    required_steps: Set[int]  # those that have a move that is not optional
+    ceiling: int
+    replan_at: float  # planning anew may take only a small share of the time
+    postponed: dict[str, float] = field(default_factory=dict)  # by pod UID, and until when
+    unlanded: list[tuple[str, TrackedEviction]] = field(default_factory=list)  # with its prediction
+    strayed: bool = False
+
+    def diverged(self) -> bool:
+        """Whether a replacement has landed elsewhere than the plan had it."""
+        landed = ((planned, each.record.landed) for planned, each in self.unlanded)
+        self.strayed |= any(node not in ("", planned) for planned, node in landed)
+        self.unlanded = [(p, e) for p, e in self.unlanded if not (e.record.landed or e.settled)]
+        return self.strayed
 
 
 class Mover:
-    def __init__(self, course: Course) -> None:
-        self._course, self._run, self._dispatcher = course, course.run, course.dispatcher
-        self._flights = course.dispatcher.flights
-        self._rechecks: dict[str, int] = {}  # by pod UID
+    def __init__(
+        self,
+        request: RunRequest,
+        state: RunState,
+        supervisor: RunSupervisor,
+        pacer: Pacer,
+        dispatcher: Dispatcher,
+        commands: Commands,
+        *,
+        clock: Clock,
+        changes: Signal,
+    ) -> None:
+        self._request, self._state, self._supervisor = request, state, supervisor
+        self._pacer, self._dispatcher, self._commands = pacer, dispatcher, commands
+        self._clock, self._changes = clock, changes
+        self._retries = Retries(state, dispatcher)
 
-    async def work(self, agenda: Agenda, replan_at: float) -> bool:
-        """Says whether it broke off because a replacement did not land as planned."""
-        made: list[tuple[Move, Flight]] = []
+    async def work(self, work: Work) -> bool:
+        """Says whether it broke off because the cluster no longer follows the plan."""
+        queue = work.queue
         try:
-            while agenda:
-                await self._course.ready()
-                began, mark = time.monotonic(), self._dispatcher.changes.mark()
-                if self._run.history.paused(time.time()):
-                    return False
-                strayed = any(
-                    f.eviction.landed not in ("", m.landing) for m, f in made if m.landing
-                )
-                if strayed and time.monotonic() >= replan_at and not agenda.mid_group:
+            while queue:
+                await self._supervisor.ready()
+                self._supervisor.heed_pause()
+                replan = work.diverged() and self._clock.monotonic() >= work.replan_at
+                if replan and not queue.unfinished:
                     return True
-                if move := await self._next(agenda):
-                    if flight := await self._attempt(agenda, move):
-                        made.append((move, flight))
-                elif agenda:
-                    # Changes come in bursts, and looking is not free on a large cluster.
-                    await asyncio.sleep(0.02 + 2 * (time.monotonic() - began))
-                    await self._dispatcher.changes.wait(since=mark)
+                began = self._clock.monotonic()
+                if move := self._next(work):
+                    await self._attempt(work, move)
+                elif queue and self._pacer.only_lingering():
+                    raise Stopped("the rest waits for pods that are slow to terminate")
+                elif queue:
+                    # Changes come in bursts, and looking is not free with many moves waiting.
+                    pause = 0.02 + 10 * (self._clock.monotonic() - began)
+                    await asyncio.gather(self._changes.wait(), asyncio.sleep(pause))
             return False
         finally:
-            self._flights.queuing.discard(self._run.name)
-            self._dispatcher.tidier.steered.pop(self._run, None)
+            for command in queue.unfinished:
+                self._commands.abandon(command, "its run ended first")
+            self._dispatcher.release(self._state.id)
 
-    def _has_place(self) -> bool:
-        place = self._flights.has_place(self._run.name, len(self._run.peers()))
-        (self._flights.queuing.discard if place else self._flights.queuing.add)(self._run.name)
-        return place
-
-    async def _next(self, agenda: Agenda) -> Move | None:
+    def _next(self, work: Work) -> Move | None:
         """The first move that need not wait. Those for which waiting is in vain are dropped."""
-        # A replacement that finds no node shows the model wrong, and more would only join it.
-        stuck = any(f.trail.unschedulable and f.move.landing for f in self._course.flights)
-        if not self._has_place() or stuck:
-            return None
-        snapshot, moves = await self._course.look(), agenda.candidates()
-        flying = self._flights.moves
-        budgets, halted, held = await self._budgets(snapshot, moves[0]), self._course.halted, set()
-        for move in moves:
-            alike = move.pod.shape, move.pod.state
-            if move not in agenda or alike in held or self._waits(agenda, move):
+        queue, queuing = work.queue, False
+        situation = self._situation(work)
+        alike = set()  # pods that must wait for the same budgets as one before them
+        for move in queue.candidates():
+            kind = (move.pod.shape, move.pod.state) if not move.after else None
+            if kind in alike or self._is_postponed(work, move):
                 continue
-            if move.step.index in halted:
-                agenda.drop(move, Objection(Reason.BACKED_OFF, halted[move.step.index]))
-            elif (objection := budgets.objection(move.pod)) is None:
+            verdict = pacing.decide(move, work.allowances[move.pod.uid], situation)
+            if isinstance(verdict, Objection):
+                self._give_up(work, move, verdict, by_incident=verdict.detail == situation.incident)
+            elif verdict is None and not any(uid in queue for uid in move.after):
+                self._dispatcher.queue(self._state.id, False)
                 return move
-            elif self._flights.will_free(move.pod, snapshot, flying):
-                if move.scarce:
-                    return None
-                held.add(alike)
-            else:
-                agenda.drop(move, objection)
+            elif verdict and verdict.everyone:
+                queuing = verdict is pacing.NO_PLACE
+                break
+            elif kind and not (move.steer or move.presumed):
+                alike.add(kind)
+        self._dispatcher.queue(self._state.id, queuing)
         return None
 
-    async def _budgets(self, snapshot: Snapshot, move: Move) -> Budgets:
-        budgets = Budgets(snapshot, self._run.policy.settings, self._flights.moves)
-        await asyncio.to_thread(budgets.objection, move.pod)  # the first answer indexes the cluster
-        return budgets
+    def _situation(self, work: Work, without: TrackedEviction | None = None) -> pacing.Situation:
+        queuing, leaving = self._dispatcher.queuing, self._pacer.leaving()
+        return self._pacer.situation(work.ceiling, queuing, leaving, without)
 
-    def _waits(self, agenda: Agenda, move: Move) -> bool:
-        if move.pod.uid in agenda.deferred and self._unsettled(agenda, move):
-            return True
-        if move.presumed:  # it goes alone until a landing has borne the presumption out
-            probing = [f for f in self._course.flights if f.move.step == move.step]
-            if probing and not any(
-                f.move.presumed and f.move.step == move.step and f.eviction.landed in f.move.winners
-                for f in self._course.launched
-            ):
-                return True
-        return self._taints_clash(move)
-
-    def _unsettled(self, agenda: Agenda, move: Move) -> bool:
-        """Whether moves that are not over may be why the re-check refused this one."""
-        if self._course.lingering or (agenda.begun(move) and self._course.flights):
-            return True
-        return any(flight.move.workload == move.workload for flight in self._flights)
-
-    def _taints_clash(self, move: Move) -> bool:
-        """Whether it and a replacement still to be placed want opposite things of some node."""
-        return any(
-            node in b.winners
-            for flight in self._flights
-            if not flight.trail.placed
-            for a, b in ((move, flight.move), (flight.move, move))
-            for node in a.steer - b.steer
-        )
-
-    async def _attempt(self, agenda: Agenda, planned: Move) -> Flight | None:
-        course = self._course
-        await course.gauge.refresh()
-        async with self._dispatcher.turn:
-            move = await self._confirm(agenda, planned)
-            if move is None or not await self._prepare(agenda, planned, move):
-                return None
-            answer, flight = await self._dispatcher.launch(self._run, course.gauge, move)
-            if answer.result in SPENT:
-                course.digest(move, answer)
-                course.launched.append(flight)
-                agenda.done(planned)
-                await self._dispatcher.changes.until(lambda: self._shows(flight), BINDING_SECONDS)
-                self._dispatcher.note_landing(flight)
-                return flight
-        snapshot, flying = await course.look(), self._flights.moves
-        may_clear = self._flights.will_free(move.pod, snapshot, flying)
-        await asyncio.sleep(course.digest(move, answer, may_clear))
-        if refusal := course.failed.get(move.pod.uid):
-            agenda.drop(planned, refusal.objection)
-        return None
-
-    async def _confirm(self, agenda: Agenda, planned: Move) -> Move | None:
-        course, run = self._course, self._run
-        snapshot = await course.look()
-        verdict = await asyncio.to_thread(
-            planner.confirm,
-            [planned],
-            snapshot,
-            run.policy.settings,
-            course.progress(),
-            course.gauge.read(),
-            run.peers(),
-        )
-        if isinstance(verdict, Objection):
-            if self._unsettled(agenda, planned):
-                agenda.deferred.add(planned.pod.uid)
-            else:
-                agenda.drop(planned, verdict)
-            return None
-        if verdict.replace_first and (objection := detaching.objection(verdict.pod, snapshot)):
-            course.fail(verdict, objection)
-            agenda.drop(planned, objection)
-            return None
-        return verdict
-
-    async def _prepare(self, agenda: Agenda, planned: Move, move: Move) -> bool:
-        """Sets the taints, then checks once more all that may have changed in the meantime."""
-        course, tidier = self._course, self._dispatcher.tidier
-        await course.ready()
-        if clear := not self._taints_clash(move):
-            tidier.steered[self._run] = move.steer
-            await self._dispatcher.steering.set(move.steer | tidier.awaited())
-        else:
-            await self._dispatcher.changes.wait()
-        budgets = await self._budgets(await course.look(), move)
-        await course.ready()
-        if self._run.history.paused(time.time()) or not (clear and self._has_place()):
+    def _is_postponed(self, work: Work, move: Move) -> bool:
+        until = work.postponed.get(move.pod.uid)
+        if until is None:
             return False
-        if course.unchanged(move.pod) and not budgets.objection(move.pod):
-            return True
-        self._rechecks[move.pod.uid] = count = self._rechecks.get(move.pod.uid, 0) + 1
-        if count >= RECHECKS:
-            objection = Objection(Reason.EVICTION_FAILED, "it kept changing while it was checked")
-            agenda.drop(planned, budgets.objection(move.pod) or objection)
-        return False
+        return self._unsettled(work, move) if until == math.inf else self._clock.monotonic() < until
 
-    def _shows(self, flight: Flight) -> bool:
-        """Whether the cache holds all that the next re-check can soon know of this move."""
-        trail, owners = flight.trail, flight.move.pod.shape.owners
-        if trail.manner == Manner.MIGRATING or flight not in self._flights:
-            return True
-        if owners and owners[0].kind in _REPLACED_AT_ONCE:
-            return trail.placed or trail.unschedulable
-        return trail.leaving
+    def _unsettled(self, work: Work, move: Move) -> bool:
+        """Whether moves that are not over may be why the re-check refused this one."""
+        own = self._pacer.awaited()
+        alike = any(each.record.workload == move.workload for each in own)
+        return alike or self._pacer.vacating() or bool(own and work.queue.begun(move))
+
+    def _give_up(self, work: Work, move: Move, objection: Objection, by_incident: bool) -> None:
+        if by_incident and move.step.index not in work.required_steps:
+            self._state.hold(move, objection)
+            self._drop(work, move, objection)
+        else:
+            self._drop(work, move, objection, for_good=True)
+
+    def _drop(self, work: Work, move: Move, objection: Objection, for_good: bool = False) -> None:
+        """Unless it is `for_good`, the next plan may propose the move again."""
+        if for_good:
+            self._state.fail(move, objection)
+        self._commands.abandon(work.queue.command(move), f"{move.pod} stays: {objection.detail}")
+        work.queue.drop(move, objection)
+
+    async def _attempt(self, work: Work, planned: Move) -> None:
+        if not work.queue.begun(planned) and not await self._can_finish(work, planned):
+            return
+        checked = self._clock.monotonic()
+        move, snapshot = await self._supervisor.recheck(planned)
+        if isinstance(move, Objection):
+            self._postpone_or_drop(work, planned, move)
+        elif not self._request.permits(move) or self._needs_approval_now(planned, move):
+            self._drop(work, planned, NOT_APPROVED, for_good=True)
+        # Another policy may have evicted during the re-check. Nothing yields from here to `launch`.
+        elif pacing.decide(move, work.allowances[move.pod.uid], self._situation(work)) is not None:
+            work.postponed[move.pod.uid] = self._clock.monotonic() + BUDGET_RETRY
+        else:
+            attempt = self._new_attempt(work, move, snapshot, checked)
+            self._state.spend(move)
+            confirm = partial(self._confirm, work, attempt)
+            refund = partial(self._state.refund, move)
+            setback = await self._dispatcher.launch(attempt, confirm, refund)
+            if setback is None:
+                await self._follow(work, planned, attempt.tracked)
+            else:
+                self._after_setback(work, planned, setback)
+
+    def _needs_approval_now(self, planned: Move, move: Move) -> bool:
+        """A plan may have gone ahead only because none of its moves took a workload down."""
+        if planned.downtime or not move.downtime or self._request.approved is not None:
+            return False
+        alone = Plan(self._clock.now(), (Command(move.goal, (move,)),))
+        return self._request.needs_approval(alone, self._state.evicted)
+
+    async def _can_finish(self, work: Work, first: Move) -> bool:
+        """A command's first move is worthless if something rules out one of its others."""
+        for other in work.queue.left(work.queue.command(first)):
+            if other is not first:
+                verdict, _ = await self._supervisor.recheck(other)
+                if isinstance(verdict, Objection) and self._is_lasting(work, other, verdict):
+                    self._drop(work, other, verdict)
+                    return False
+        return True
+
+    def _is_lasting(self, work: Work, move: Move, objection: Objection) -> bool:
+        if objection.reason in _BUDGETS:
+            return not self._pacer.will_free(work.allowances[move.pod.uid])
+        roomless = objection.reason == Reason.NO_ROOM and not move.after
+        return objection.reason in _LASTING or (roomless and not self._pacer.vacating())
+
+    def _postpone_or_drop(self, work: Work, move: Move, objection: Objection) -> None:
+        if objection.reason in _BUDGETS and not self._is_lasting(work, move, objection):
+            work.postponed[move.pod.uid] = self._clock.monotonic() + BUDGET_RETRY
+        elif objection.reason not in (*_BUDGETS, *_LASTING) and self._unsettled(work, move):
+            work.postponed[move.pod.uid] = math.inf
+        else:
+            self._drop(work, move, objection)
+
+    def _new_attempt(self, work: Work, move: Move, snapshot: Snapshot, checked: float) -> Attempt:
+        grace = self._request.policy.settings.grace_seconds
+        tracked = TrackedEviction(
+            self._state.id,
+            record_of(move, snapshot),
+            expectation_of(move, snapshot, grace),
+            checked=checked,
+            sent=self._clock.monotonic(),
+            move=move,
+            budgets=tuple(work.allowances[move.pod.uid]),
+            window=pacing.window(self._state.proven, work.ceiling),
+        )
+        return Attempt(move, work.queue.command(move), tracked, self._supervisor, grace)
+
+    async def _confirm(self, work: Work, attempt: Attempt) -> bool:
+        """Checks once more, after its methods have prepared, all that may have changed since."""
+        move, tracked, supervisor = attempt.move, attempt.tracked, self._supervisor
+        if self._clock.monotonic() - tracked.sent > FRESH_SECONDS:
+            try:
+                again, _ = await supervisor.recheck(move, tracked)
+            except Stopped:
+                return False
+            if isinstance(again, Objection) or _methods(again) != _methods(move):
+                return False
+            supervisor.revise(tracked, again)
+        situation = self._situation(work, without=tracked)
+        verdict = pacing.decide(move, work.allowances[move.pod.uid], situation)
+        held = isinstance(verdict, Objection) or bool(situation.doubt)
+        return supervisor.may_write() and supervisor.unchanged(move.pod) and not held
+
+    async def _follow(self, work: Work, planned: Move, tracked: TrackedEviction) -> None:
+        work.queue.done(planned)
+        self._pacer.note_eviction(tracked)
+        if planned.landing:
+            work.unlanded.append((planned.landing, tracked))
+        await tracked.changes.until(lambda: _shows(tracked), BINDING_SECONDS)
+
+    def _after_setback(self, work: Work, move: Move, setback: Setback) -> None:
+        if isinstance(setback, Objection):
+            self._state.fail(move, setback)
+        elif isinstance(setback, Answer):
+            may_clear = self._pacer.will_free(work.allowances[move.pod.uid])
+            wait = self._retries.record_response(move, setback, may_clear)
+            work.postponed[move.pod.uid] = self._clock.monotonic() + wait
+            if setback.result == Result.THROTTLED:
+                work.postponed |= dict.fromkeys(work.allowances, work.postponed[move.pod.uid])
+        if refusal := self._state.failed.get(move.pod.uid):
+            self._drop(work, move, refusal.objection)
+
+
+def _methods(move: Move) -> object:
+    return move.steer, move.directed, move.replace_first
+
+
+def _shows(tracked: TrackedEviction) -> bool:
+    """Whether the cache holds all that the next re-check can soon know of this move."""
+    if tracked.manner == Manner.MIGRATING or tracked.settled:
+        return True
+    if tracked.expected.kind.replaces == Replaces.AT_ONCE:
+        return tracked.placed or tracked.unschedulable
+    return tracked.stage != Stage.REQUESTED

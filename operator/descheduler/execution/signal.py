@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import time
+import math
 from collections.abc import Callable
 
 HEARTBEAT = 0.5  # deadlines and gates change with no event
@@ -16,19 +16,19 @@ class Signal:
         self._event.set()
         self._event = asyncio.Event()
 
-    def mark(self) -> asyncio.Event:
-        return self._event
-
-    async def wait(self, seconds: float = HEARTBEAT, since: asyncio.Event | None = None) -> None:
-        """Until the next change, or the first one after the mark `since`."""
+    async def wait(self, seconds: float = HEARTBEAT) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await (since or self._event).wait()
+                await self._event.wait()
 
-    async def until(self, done: Callable[[], object], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
+    async def until(
+        self, done: Callable[[], object], seconds: float = math.inf, heartbeat: float = HEARTBEAT
+    ) -> bool:
+        """Says whether `done` came true in time."""
+        time = asyncio.get_running_loop().time
+        deadline = time() + seconds
         while not done():
-            if time.monotonic() >= deadline:
+            if time() >= deadline:
                 return False
-            await self.wait(min(HEARTBEAT, deadline - time.monotonic()))
+            await self.wait(min(heartbeat, deadline - time()))
         return True

@@ -54,8 +54,13 @@ class Allowance:
 
 
 class Events:
-    def __init__(self, api: Api, clock: Callable[[], float] = time.monotonic) -> None:
-        self._api, self._clock = api, clock
+    def __init__(
+        self,
+        api: Api,
+        clock: Callable[[], float] = time.monotonic,
+        leading: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self._api, self._clock, self._leading = api, clock, leading
         self._queue: asyncio.Queue[dict[str, Any]] = asyncio.Queue(maxsize=1000)
         self._complaint = ""
         # Apart for warnings and for policies, so that a mass cleanup cannot crowd those out.
@@ -85,7 +90,8 @@ class Events:
             event = await self._queue.get()
             path = f"/apis/events.k8s.io/v1/namespaces/{event['metadata']['namespace']}/events"
             try:
-                await self._api.request("POST", path, event)
+                if self._leading():
+                    await self._api.request("POST", path, event)
             except UserError as error:
                 if str(error) != self._complaint:
                     self._complaint = str(error)

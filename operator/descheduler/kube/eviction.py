@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from descheduler.cluster.pods import REQUEST_EVICT_ONLY, Pod
+from descheduler.cluster.owners import migrates
+from descheduler.cluster.pods import Pod
 from descheduler.errors import UserError
 from descheduler.kube.client import NAME, Api, ApiError, Unreachable
 
 # The server retries conflicts on a budget for up to 10 s before it answers.
 TIMEOUT = 20
+# KubeVirt migrates at maintenance priority for this name alone. Any other one's migrations would
+# go ahead of a node drain's.
+KUBEVIRT_REQUESTER = "sigs.k8s.io/descheduler"
 
 
 class Result(Enum):
@@ -23,6 +27,7 @@ class Result(Enum):
     REFUSED = auto()  # by an admission webhook or policy, or for any other reason
     UNSENT = auto()  # the request never left
     UNKNOWN = auto()  # the pod may or may not have been evicted
+    WITHDRAWN = auto()  # we thought better of it, and did not ask
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,11 @@ class Answer:
     status: int | None = None
     retry_after: float | None = None
 
+    @property
+    def spent(self) -> bool:
+        """Whether the pod counts as evicted."""
+        return self.result in (Result.ACCEPTED, Result.BACKGROUND, Result.UNKNOWN)
+
 
 async def evict(
     api: Api, pod: Pod, reason: str, grace_seconds: int | None = None, timeout: float = TIMEOUT
@@ -40,7 +50,8 @@ async def evict(
     options: dict[str, object] = {"preconditions": {"uid": pod.uid}}
     if grace_seconds is not None:
         options["gracePeriodSeconds"] = grace_seconds
-    annotations = {"reason": reason, "requested-by": NAME}
+    requester = KUBEVIRT_REQUESTER if migrates(pod.shape) else NAME
+    annotations = {"reason": reason, "requested-by": requester}
     eviction = {
         "apiVersion": "policy/v1",
         "kind": "Eviction",
@@ -62,8 +73,7 @@ async def evict(
 
 def _meaning(error: ApiError, pod: Pod) -> Result:
     text, status = error.message.lower(), error.status
-    migrates = REQUEST_EVICT_ONLY in pod.shape.annotations
-    if status == 429 and migrates and "eviction triggered evacuation" in text:
+    if status == 429 and migrates(pod.shape) and "eviction triggered evacuation" in text:
         return Result.BACKGROUND
     if "admission webhook" in text or "failed calling webhook" in text or "admissionpolicy" in text:
         return Result.REFUSED  # these can use any code
