@@ -158,38 +158,37 @@ def soak(minutes):
 
 async def operate(kubeconfig, port, verdict):
     """The operator, until SIGUSR1 has it compare its cache with a fresh list."""
-    from descheduler.controller import logs
+    from descheduler.controller import logs, start
     from descheduler.controller.options import Listener, Options
-    from descheduler.controller.policies import Policies
-    from descheduler.controller.service import serve
+    from descheduler.controller.process import open_process
     from descheduler.controller.tasks import race
     from descheduler.kube.lease import Election
     from descheduler.kube.listing import read_cluster
 
-    engines, asked = [], asyncio.Event()
+    asked = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, asked.set)
 
-    def policies(engine, timers):
-        engines.append(engine)
-        return Policies(engine, timers, lambda: None)
-
-    async def compare():
+    async def compare(process):
         await asked.wait()
-        fresh = contents((await read_cluster(engines[0].api)).snapshot)
-        cached = contents(engines[0].cache.snapshot())
+        fresh = contents((await read_cluster(process.api)).snapshot)
+        cached = contents(process.cache.snapshot())
         differing = [key for key in fresh | cached if fresh.get(key) != cached.get(key)]
         Path(verdict).write_text(json.dumps({"objects": len(fresh), "differing": differing}))
 
     logs.configure(False, 0)
     options = Options(Path(kubeconfig), election=Election("kube-system", "soak", 15, 10, 2))
-    await race(serve(options, Listener("127.0.0.1", int(port), True), policies), compare())
+    listener = Listener("127.0.0.1", int(port), True)
+    async with open_process(options) as process:
+        await race(start.operate(process, options, listener, lambda: None), compare(process))
 
 
 def contents(snapshot):
     """Every record as plain data, since records compare by identity."""
     import msgspec
 
-    tables = {k: v for k, v in vars(snapshot).items() if k not in ("time", "shapes")}
+    tables = {
+        k: v for k, v in vars(snapshot).items() if k not in ("time", "shapes", "unread", "version")
+    }
     return {
         f"{name} {key}": msgspec.to_builtins(value, order="deterministic", enc_hook=dict)
         for name, table in tables.items()

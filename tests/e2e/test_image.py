@@ -13,8 +13,10 @@ import pytest
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, taint, workload
 from tests.e2e.harness import ACCOUNT, NAMESPACE, ROOT, wait_for
+from tests.e2e.operating import condition
 
 PREFIX = "/opt/descheduler"
+NAMELESS = dict.fromkeys(("LOGNAME", "USER", "LNAME", "USERNAME"), "")  # as the image's user is
 
 # Stands in for a read-only root: the first attempt to write anywhere ends the process.
 READ_ONLY = """
@@ -92,10 +94,14 @@ def test_the_operator_runs_from_the_images_files_unprivileged_and_writes_nothing
         *json.loads(last["CMD"]),
         "--port=0",
         f"--kubeconfig={cluster.kubeconfig_for(ACCOUNT, NAMESPACE)}",
-        env={"HOME": "/nonexistent", "POD_NAMESPACE": NAMESPACE},
+        env={"HOME": "/nonexistent", "POD_NAMESPACE": NAMESPACE} | NAMELESS,
     )
 
     wait_for(lambda: record.names or not replica.alive)
     assert record.names == ["web-0"], replica.log()
+    # kopf alone tells of this one, since the first list is over.
+    cluster.apply(objects.policy({"RemovePodsViolatingNodeTaints": {}}, "second", suspend=True))
+    condition(cluster, "Ready", "Suspended", "second")
     assert "Uid:\t0\t" not in Path(f"/proc/{replica.process.pid}/status").read_text()
     assert replica.terminate() == 0, replica.log()
+    assert all(" INFO " in line for line in replica.log().splitlines()), replica.log()

@@ -21,7 +21,6 @@ from tests.e2e.operating import (
     edit,
     events,
     evicted_by,
-    last_run,
     leader,
     left_on_old,
     metric,
@@ -76,10 +75,11 @@ def test_a_standby_finishes_the_run_of_a_leader_that_was_killed(cluster, record,
     assert (metric(first, "leader"), metric(second, "leader")) == ([1], [0])
     first.kill()
     wait_for(lambda: "is in force" in second.log())
-    time.sleep(1)  # The first replacement is still not Ready, though nobody told the new leader.
+    time.sleep(1)  # The first replacement is still not Ready.
     assert evicted_by(second) == 0
     cluster.kubelets.paused = False
-    assert assert_finished_within_budget(cluster, record)["startTime"] == began["startTime"]
+    run = assert_finished_within_budget(cluster, record)
+    assert (run["startTime"], run["outcomes"]) == (began["startTime"], {"Improved": REPLICAS})
     assert (evicted_by(first), evicted_by(second)) == (1, REPLICAS - 1)
 
 
@@ -90,12 +90,8 @@ def test_a_failover_does_not_hand_out_a_runs_limit_again(cluster, record, pair):
     lease = cluster.get("Lease", ACCOUNT, NAMESPACE)["spec"]
     assert not lease["holderIdentity"].startswith(first.name)
     cluster.kubelets.paused = False
-    wait_for(lambda: "is in force" in second.log())
-    time.sleep(2)
-    assert (last_run(cluster)["result"], len(record.deleted)) == ("Interrupted", 1)
-    request_run(cluster, "again")
-    run_with(cluster, result="Completed", evicted=2)
-    assert status(cluster)["totalEvicted"] == 3
+    run_with(cluster, result="Completed", evicted=2, outcomes={"Improved": 2})
+    assert (status(cluster)["totalEvicted"], len(record.deleted), evicted_by(second)) == (2, 2, 1)
 
 
 def test_a_leader_frozen_past_its_lease_wakes_up_harmless(cluster, record, pair):

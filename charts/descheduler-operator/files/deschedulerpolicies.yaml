@@ -125,7 +125,7 @@ spec:
                   type: object
                   properties:
                     evictionsAbove:
-                      description: A plan with more evictions than this waits, all of it.
+                      description: A plan that would take a run above this many evictions waits whole.
                       nullable: true
                       type: integer
                     downtime:
@@ -2233,7 +2233,8 @@ spec:
                           outcome:
                             description: Improved, Bounced, Stranded or NotReady; InFlight while the replacement
                               is awaited, Removed where none was due, and Kept if the pod stayed. Planned
-                              until it is evicted, and Dropped if it was planned and never evicted.
+                              until it is evicted, Dropped if it never was, and Unknown if the operator
+                              lost track of it.
                             type: string
                           message:
                             description: What went wrong, and the likely cause.

@@ -104,6 +104,9 @@ def operator(
     ] = LOOPBACK,
     port: Port = None,
     leader_elect: Annotated[bool, Option(help=_ELECT)] = True,
+    history_retention: Annotated[
+        str, Option(metavar="DURATION", help="How long runs and evictions are kept on record.")
+    ] = "168h",
 ) -> None:
     """Run the cluster's DeschedulerPolicies."""
     _open_logs(ctx, shared)
@@ -112,7 +115,11 @@ def operator(
 
     usual = Election(own_namespace() or "kube-system", "descheduler-operator", 15, 10, 2)
     options = shared.options(shared.election(usual) if leader_elect else None)
-    start.operator(options, _listener(shared, bind_address, port, None))
+    if not (retention := seconds("--history-retention", history_retention)):
+        raise UserError("--history-retention cannot be 0")
+    start.operator(
+        replace(options, history_retention=retention), _listener(shared, bind_address, port, None)
+    )
 
 
 @app.callback(invoke_without_command=True)

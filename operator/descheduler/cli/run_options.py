@@ -15,6 +15,7 @@ from descheduler.errors import UserError
 
 if TYPE_CHECKING:
     from descheduler.controller.options import Options
+    from descheduler.execution.request import Installation
     from descheduler.kube.lease import Election
 
 
@@ -54,6 +55,17 @@ class Shared:
     allow_replace_first: Annotated[
         bool, Option("--allow-replace-first", help="Let policies relabel pods.")
     ] = False
+    allow_directing: Annotated[
+        bool, Option("--allow-directing", help="Let policies choose their replacements' nodes.")
+    ] = False
+    allow_dry_run_creation: Annotated[
+        bool,
+        Option("--allow-dry-run-creation", help="Try each replacement in a dry run first."),
+    ] = False
+    max_in_flight: Annotated[
+        int,
+        Option(min=0, metavar="N", help="The most moves at a time. 0 grows with the cluster."),
+    ] = 0
     secret_namespace: Annotated[
         list[str] | None, text("A namespace whose Secrets policies may name. Repeatable.", "NAME")
     ] = None
@@ -129,12 +141,25 @@ class Shared:
             context=self.context or None,
             election=election,
             collector=collector if collector.endpoint else None,
-            namespace=own_namespace(),
-            pod=os.environ.get("POD_NAME") or os.environ.get("HOSTNAME", ""),
+            installation=self._installation(),
+        )
+
+    def _installation(self) -> "Installation":
+        from descheduler.execution.request import Installation
+        from descheduler.usage.access import Access
+
+        namespace = own_namespace()
+        pod = os.environ.get("POD_NAME") or os.environ.get("HOSTNAME", "")
+        secret_namespaces = frozenset({namespace, *(self.secret_namespace or ())} - {""})
+        return Installation(
+            own_pod=(namespace, pod) if namespace and pod else None,
+            namespace=namespace,
             allow_steering=self.allow_steering,
             allow_replace_first=self.allow_replace_first,
-            secret_namespaces=tuple(self.secret_namespace or ()),
-            token_urls=tuple(self.token_url or ()),
+            allow_directing=self.allow_directing,
+            allow_dry_run_creation=self.allow_dry_run_creation,
+            max_in_flight=self.max_in_flight or None,
+            access=Access(secret_namespaces, tuple(self.token_url or ())),
         )
 
 

@@ -1,1 +1,1 @@
-"""kopf handlers, per-policy timers, status, metrics and health."""
+"""kopf's handlers, a worker for each policy, and status, history, approval and metrics."""

@@ -4,74 +4,106 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from descheduler.controller.state import Ending, PolicyState
-from descheduler.controller.summary import BAD, clip, moment, stamp
+from descheduler.controller.sizes import clip
+from descheduler.controller.status import PolicyState
 from descheduler.policy import status, timing
+from descheduler.policy.status import BAD_OUTCOMES, Result, moment, stamp
+from descheduler.text import plural, shorten
 
 RUN_REQUEST = "descheduler.io/run-requested-at"
+_RESUME = f"edit the policy or change its annotation {RUN_REQUEST}"
+_BRIEF = 200  # characters of a run's summary; `lastRun.summary` has the rest
 
 
-class Health(Enum):
+class ConditionType(Enum):
     READY = auto()
     RECONCILING = auto()  # the operator is retrying, and may well get there by itself
     STALLED = auto()  # somebody should look
 
 
-class Verdict(NamedTuple):
-    health: Health
+class Health(NamedTuple):
+    """The one condition that is true."""
+
+    type: ConditionType
     reason: str
     message: str
 
 
-def judge(state: PolicyState, obstacle: str, now: float) -> Verdict:
-    """`obstacle` says why the cluster cannot be seen at present, if it cannot."""
+def health(state: PolicyState, cache_error: str, now: float) -> Health:
+    """`cache_error` says why the cluster cannot be seen at present, if it cannot."""
     policy, run = state.revision.policy, state.last_run
+    if run and run.generation != state.revision.generation:
+        run = None
     if not policy:
-        return Verdict(Health.STALLED, "InvalidPolicy", state.revision.problem)
+        return Health(ConditionType.STALLED, "InvalidPolicy", state.revision.problem)
     if policy.spec.suspend:
-        return Verdict(Health.READY, "Suspended", "spec.suspend is true, so nothing is evicted.")
-    if pause := state.history.paused(now):
-        return Verdict(
-            Health.STALLED,
-            "Paused",
-            f"{pause.message.rstrip('.')}. Paused until {stamp(pause.until)}; "
-            f"to resume sooner, edit the policy or change its annotation {RUN_REQUEST}.",
+        return _ready("Suspended", "spec.suspend is true, so nothing is evicted")
+    if trouble := _braked(state, now) or _failing(run, cache_error):
+        return trouble
+    if waiting := state.waiting:
+        return _ready(
+            "AwaitingApproval",
+            f"A plan of {plural(waiting.evictions, 'eviction')} awaits approval until "
+            f"{stamp(waiting.expiry_time.timestamp())}: descheduler approve {waiting.run}",
+            state.brake.incident,
         )
-    if obstacle:
-        return Verdict(Health.RECONCILING, "ClusterUnreadable", obstacle)
-    if run and run.generation == state.revision.generation:
-        return _judge_run(run)
+    if state.brake.incident:
+        return _ready("Incident", "Optional moves are held", state.brake.incident)
+    if run:
+        return _of_run(run)
     if not timing.window_open(policy.spec, now):
-        return Verdict(Health.READY, "Scheduled", "Waiting for a window to open.")
-    return Verdict(Health.READY, "Scheduled", "Waiting for the next run.")
+        return _ready("Scheduled", "Waiting for a window to open")
+    return _ready("Scheduled", "Waiting for the next run")
 
 
-def _judge_run(run: status.Run) -> Verdict:
-    if run.result == Ending.FAILED:
-        return Verdict(Health.RECONCILING, "RunFailed", run.message or "")
-    for result in run.strategies:
-        if result.error:
-            return Verdict(Health.STALLED, "PluginFailed", f"{result.strategy}: {result.error}")
-    sentences = [run.summary, run.message]
-    if run.evictions and (worst := run.evictions[0]).outcome in BAD:
-        sentences.append(f"{worst.outcome}: {worst.namespace}/{worst.pod}: {worst.message}")
+def _ready(reason: str, *sentences: str | None) -> Health:
     message = " ".join(f"{text.rstrip('.')}." for text in sentences if text)
-    return Verdict(Health.READY, f"Run{run.result}".replace("RunRunning", "Running"), message)
+    return Health(ConditionType.READY, reason, message)
+
+
+def _braked(state: PolicyState, now: float) -> Health | None:
+    if pause := state.pause(now):
+        resume = f"Paused until {stamp(pause.until)}; to resume sooner, {_RESUME}."
+        return Health(ConditionType.STALLED, "Paused", f"{pause.message.rstrip('.')}. {resume}")
+    if missing := state.brake.missing:
+        resume = f"No pod is moved until it is available; to resume sooner, {_RESUME}."
+        message = f"{missing.rstrip('.')}. {resume}"
+        return Health(ConditionType.STALLED, "ReplacementMissing", message)
+    return None
+
+
+def _failing(run: status.Run | None, cache_error: str) -> Health | None:
+    if cache_error:
+        return Health(ConditionType.RECONCILING, "ClusterUnreadable", cache_error)
+    if run and run.result == Result.FAILED:
+        return Health(ConditionType.RECONCILING, "RunFailed", run.message or "")
+    for result in run.strategies if run else ():
+        if result.error:
+            message = f"{result.strategy}: {result.error}"
+            return Health(ConditionType.STALLED, "PluginFailed", message)
+    return None
+
+
+def _of_run(run: status.Run) -> Health:
+    sentences = [shorten(run.summary, _BRIEF), run.message]
+    if run.evictions and (worst := run.evictions[0]).outcome in BAD_OUTCOMES:
+        sentences.append(f"{worst.outcome}: {worst.namespace}/{worst.pod}: {worst.message}")
+    return _ready("Running" if run.result == Result.RUNNING else f"Run{run.result}", *sentences)
 
 
 def conditions(
-    verdict: Verdict, generation: int, previous: Sequence[status.Condition], now: float
+    current: Health, generation: int, previous: Sequence[status.Condition], now: float
 ) -> list[status.Condition]:
     since = {(old.type, old.status): old.last_transition_time for old in previous}
     result = []
-    for health in Health:
-        name, holds = health.name.title(), health == verdict.health
+    for each in ConditionType:
+        name, holds = each.name.title(), each == current.type
         result.append(
             status.Condition(
                 type=name,
                 status=str(holds),
-                reason=verdict.reason,
-                message=clip(verdict.message, 2048) if holds or health == Health.READY else "",
+                reason=current.reason,
+                message=clip(current.message, 2048) if holds or each == ConditionType.READY else "",
                 last_transition_time=since.get((name, str(holds)), moment(now)),
                 observed_generation=generation,
             )

@@ -32,3 +32,5 @@ def configure(as_json: bool, verbosity: int) -> None:
     logging.getLogger("kopf").setLevel(
         logging.ERROR if level == logging.DEBUG else logging.CRITICAL
     )
+    for handlers in ("kopf.objects", "kopf.activities"):  # these tell of errors in our handlers
+        logging.getLogger(handlers).setLevel(logging.ERROR)

@@ -1,7 +1,6 @@
 """Prometheus metrics: upstream's, under its names and labels, and our own."""
 
 import platform
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
@@ -13,11 +12,15 @@ from prometheus_client.metrics import MetricWrapperBase
 from prometheus_client.registry import Collector
 
 from descheduler.cluster.objects import Namespace
-from descheduler.cluster.pods import Pod
-from descheduler.controller.conditions import Health, judge
-from descheduler.controller.engine import Engine
-from descheduler.controller.state import PolicyState
-from descheduler.execution.report import Eviction, Report
+from descheduler.controller.attempts import Attempt, attempt_of
+from descheduler.controller.gauges import policy_gauges
+from descheduler.controller.run_record import RunEnded, RunRecord
+from descheduler.controller.status import PolicyState
+from descheduler.execution import events
+from descheduler.execution.events import RunEvent
+from descheduler.execution.methods.direct_pods import gated_pods
+from descheduler.execution.ports import Clock
+from descheduler.kube.cache import Cache
 from descheduler.planning.plan import Step
 from descheduler.plugins.reasons import Reason
 from descheduler.text import printable
@@ -32,28 +35,42 @@ F = TypeVar("F", bound=MetricWrapperBase)
 
 
 class Metrics(Collector):
-    def __init__(self, engine: Engine, states: Callable[[], list[PolicyState]]) -> None:
-        self._engine, self._cache, self._states = engine, engine.cache, states
+    def __init__(
+        self,
+        cache: Cache,
+        clock: Clock,
+        leading: Callable[[], bool],
+        states: Callable[[], list[PolicyState]],
+    ) -> None:
+        self._cache, self._clock, self._leading, self._states = cache, clock, leading, states
+        self._planning: dict[events.RunId, dict[Step, float]] = {}  # seconds, by run under way
         self._series: dict[MetricWrapperBase, set[tuple[tuple[str, str], ...]]] = defaultdict(set)
         self._cache.listen("namespaces", self._namespace_changed)
         registry = self.registry = CollectorRegistry()
         registry.register(self)  # first, so that a scrape prunes before it reads the others
         ProcessCollector(registry=registry)
-        self._evicted = Counter(
-            "descheduler_pods_evicted",
-            "Eviction attempts, by result.",
-            ["result", "strategy", "profile", "namespace", "node"],
-            registry=registry,
-        )
-        self._outcomes = Counter(
-            "descheduler_outcomes",
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"descheduler_{name}", meaning, labels, registry=registry)
+
+        where = ("strategy", "profile", "namespace", "node")
+        self._evicted = counter("pods_evicted", "Eviction attempts, by result.", "result", *where)
+        self._outcomes = counter(
+            "outcomes",
             "Evictions, by how their replacements fared.",
-            ["policy", "strategy", "outcome"],
-            registry=registry,
+            "policy",
+            "strategy",
+            "outcome",
         )
-        self._runs = Counter(
-            "descheduler_runs", "Runs, by how they ended.", ["policy", "result"], registry=registry
+        self._runs = counter("runs", "Runs, by how they ended.", "policy", "result")
+        self._directed = counter(
+            "directed_moves",
+            "Directed replacements, by whether they landed there.",
+            "policy",
+            "result",
         )
+        self._emptied = counter("nodes_emptied", "Nodes left with no pod to move.", "policy")
+        self._saving = counter("hourly_savings", "The hourly prices of emptied nodes.", "policy")
         self._loop = Histogram(
             "descheduler_loop_duration_seconds",
             "The length of a run, waiting for replacements included.",
@@ -75,57 +92,71 @@ class Metrics(Collector):
             registry=registry,
         ).labels(release, release, platform.python_version()).set(1)
 
-    def requested(self, pod: Pod, step: Step, result: str) -> None:
-        labels = {"strategy": step.strategy, "profile": step.profile, "result": result}
-        self._child(self._evicted, **labels, namespace=pod.namespace, node=pod.node).inc()
+    def on_event(self, event: RunEvent, record: RunRecord) -> None:
+        policy = event.run.policy.name
+        if attempt := attempt_of(event):
+            # Beside live policies, a dry one must not count as evicting.
+            pretend = record.head.dry_run and event.run.policy.uid
+            self._count(attempt._replace(result="dry-run") if pretend else attempt)
+        match event:
+            case events.Planned(plan=plan):
+                spent = self._planning.setdefault(event.run, defaultdict(float))
+                for report in plan.steps:
+                    spent[report.step] += report.seconds
+            case events.Settled(eviction=eviction):
+                self._settled(policy, eviction)
+            case events.CommandSettled(command=command) if command.empties and not event.failure:
+                self._child(self._emptied, policy=policy).inc()
+                self._child(self._saving, policy=policy).inc(command.hourly_saving)
+            case RunEnded():
+                self._ended(event, record)
 
-    def settled(self, policy: str, eviction: Eviction) -> None:
-        labels = {"strategy": eviction.move.step.strategy, "outcome": eviction.outcome.value}
+    def _count(self, attempt: Attempt) -> None:
+        self._child(
+            self._evicted,
+            result=attempt.result,
+            strategy=attempt.step.strategy,
+            profile=attempt.step.profile,
+            namespace=attempt.namespace,
+            node=attempt.node,
+        ).inc()
+
+    def _settled(self, policy: str, eviction: events.Eviction) -> None:
+        labels = {"strategy": eviction.step.strategy, "outcome": eviction.outcome.value}
         self._child(self._outcomes, policy=policy, **labels).inc()
+        if eviction.directed and eviction.made:
+            result = "landed" if eviction.landed == eviction.predicted else "missed"
+            self._child(self._directed, policy=policy, result=result).inc()
 
-    def finished(self, policy: str, ending: str, report: Report, seconds: float) -> None:
-        self._loop.observe(seconds)
-        self._child(self._runs, policy=policy, result=str(ending)).inc()
-        for step, spent in report.durations.items():
+    def _ended(self, event: RunEnded, record: RunRecord) -> None:
+        self._loop.observe(event.seconds)
+        self._child(self._runs, policy=event.run.policy.name, result=event.result.value).inc()
+        for step, spent in self._planning.pop(event.run, {}).items():
             self._child(self._strategy, strategy=step.strategy, profile=step.profile).observe(spent)
         # Once for each limit that was hit, not for each pod behind it, which could be thousands.
         hits = {}
-        for refusal in report.refusals:
+        for refusal in record.refusals or ():
             if (reason := refusal.objection.reason) in _LIMITS:
                 pod = refusal.pod
                 scope = {Reason.NODE_LIMIT: pod.node, Reason.NAMESPACE_LIMIT: pod.namespace}
                 hits[refusal.step, reason, scope.get(reason)] = pod
         for (step, reason, _), pod in hits.items():
-            self.requested(pod, step, _LIMITS[reason])
+            self._count(Attempt(pod.namespace, pod.name, pod.node, step, _LIMITS[reason]))
         self._prune(self._states())
 
     def collect(self) -> Iterator[Metric]:
-        states, now = self._states(), time.time()
+        states = self._states()
         self._prune(states)
-        yield GaugeMetricFamily("descheduler_leader", "1 on the leader.", self._engine.leading())
+        yield GaugeMetricFamily("descheduler_leader", "1 on the leader.", self._leading())
         yield GaugeMetricFamily(
             "descheduler_cache_age_seconds",
             "The time since the most silent watch was last heard from.",
             self._cache.age,
         )
-        ready = _gauge("policy_ready", "1 while the policy's Ready condition is true.")
-        due = _gauge("next_run_timestamp_seconds", "When the policy's next run is due.")
-        success = _gauge("last_success_timestamp_seconds", "When a run of it last completed.")
-        backoffs = _gauge("backoffs", "Workloads that the policy leaves alone at present.")
-        refusals = _gauge("refusals", "Selected pods that stayed in the last run.", "reason")
-        for state in states:
-            name, last = state.name, state.last_run
-            ready.add_metric(
-                [name], judge(state, self._engine.obstacle, now).health == Health.READY
-            )
-            backoffs.add_metric([name], sum(b.until > now for b in state.history.backoffs.values()))
-            if at := state.next_time(now):
-                due.add_metric([name], at)
-            if state.last_success:
-                success.add_metric([name], state.last_success)
-            for group in last.refusals if last else ():
-                refusals.add_metric([name, group.reason], group.count)
-        yield from (ready, due, success, backoffs, refusals)
+        if self._cache.fresh:
+            gated = len(gated_pods(self._cache.snapshot()))
+            yield GaugeMetricFamily("descheduler_gated_pods", "Pods that directing holds.", gated)
+        yield from policy_gauges(states, self._cache.problem, self._clock.now())
 
     def _child(self, family: F, **labels: str) -> F:
         labels = {label: printable(value) for label, value in labels.items()}
@@ -137,7 +168,7 @@ class Metrics(Collector):
         policies = (state.revision.policy for state in states)
         profiles = {printable(each.name) for p in policies if p for each in p.settings.profiles}
         exists: dict[str, Callable[[str], object]] = {
-            "policy": {state.name for state in states}.__contains__,
+            "policy": {state.id.name for state in states}.__contains__,
             "profile": profiles.__contains__,
             "node": lambda name: not name or self._cache.node(name),
         }
@@ -154,7 +185,3 @@ class Metrics(Collector):
                 if any(stale(*label) for label in labels):
                     series.remove(labels)
                     family.remove_by_labels(dict(labels))
-
-
-def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"descheduler_{name}", meaning, labels=["policy", *labels])

@@ -1,10 +1,13 @@
 """How the process was started."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from descheduler.controller.tracing import Collector
+from descheduler.execution.request import Installation
 from descheduler.kube.lease import Election
+
+WEEK = 7 * 86400
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,5 @@ class Options:
     context: str | None = None
     election: Election | None = None
     collector: Collector | None = None
-    namespace: str = ""  # the one that this process runs in
-    pod: str = ""
-    allow_steering: bool = False
-    allow_replace_first: bool = False
-    secret_namespaces: tuple[str, ...] = ()
-    token_urls: tuple[str, ...] = ()
+    installation: Installation = field(default_factory=Installation)
+    history_retention: float = WEEK

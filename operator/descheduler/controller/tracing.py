@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from descheduler.controller.attempts import attempt_of
+from descheduler.controller.run_record import RunBegan, RunEnded, RunRecord
 from descheduler.errors import UserError
+from descheduler.execution.events import RunEvent, RunId
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.trace import Tracer
+    from opentelemetry.trace import Span, Tracer
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +30,25 @@ class Collector:
     optional: bool  # run without traces if they cannot be set up
 
 
+class Spans:
+    def __init__(self, tracer: "Tracer") -> None:
+        self._tracer = tracer
+        self._open: dict[RunId, Span] = {}
+
+    def on_event(self, event: RunEvent, _record: RunRecord) -> None:
+        match event:
+            case RunBegan():
+                policy = {"policy": event.run.policy.name}
+                self._open[event.run] = self._tracer.start_span("run", attributes=policy)
+            case RunEnded():
+                self._open.pop(event.run).end()
+            case _ if (span := self._open.get(event.run)) and (attempt := attempt_of(event)):
+                details = {"strategy": attempt.step.strategy, "result": attempt.result}
+                span.add_event("eviction", {"pod": f"{attempt.namespace}/{attempt.pod}", **details})
+
+
 @contextmanager
-def tracing(collector: Collector | None) -> Iterator["Tracer | None"]:
+def tracing(collector: Collector | None) -> Iterator[Spans | None]:
     provider = None
     try:
         provider = _provider(collector) if collector else None
@@ -37,7 +57,7 @@ def tracing(collector: Collector | None) -> Iterator["Tracer | None"]:
             raise
         log.warning("Running without traces: %s", error)
     try:
-        yield provider.get_tracer("descheduler") if provider else None
+        yield Spans(provider.get_tracer("descheduler")) if provider else None
     finally:
         if provider:
             provider.shutdown()

@@ -10,6 +10,7 @@ import os
 import socket
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import ceil
@@ -71,9 +72,8 @@ class Lease:
             return
         try:
             async with asyncio.timeout(3):
-                record = await self._read()
-                if record and self._holder == self.identity:
-                    await self._write(record, {"holderIdentity": "", "leaseDurationSeconds": 1})
+                vacated = {"holderIdentity": "", "leaseDurationSeconds": 1}
+                await self._change(lambda: vacated if self._holder == self.identity else None)
         except (UserError, TimeoutError) as error:
             log.warning("The Lease was not released and will expire: %s", str(error) or "no answer")
 
@@ -82,21 +82,36 @@ class Lease:
         return self._seen.get("holderIdentity") or ""
 
     async def _attempt(self, take_over: bool) -> None:
+        def claim() -> dict[str, Any] | None:
+            vacant = not self._holder or time.monotonic() >= self._expiry
+            ours = self._holder == self.identity or (take_over and vacant)
+            return self._claim() if ours else None
+
         started, problem = time.monotonic(), ""
         try:
             # Half the deadline leaves time for a second try after a request that hangs.
             async with asyncio.timeout(self._election.renew_deadline / 2):
-                record = await self._read()
-                vacant = not self._holder or time.monotonic() >= self._expiry
-                if self._holder == self.identity or (take_over and vacant):
-                    await self._write(record, self._claim())
+                if await self._change(claim):
                     self._deadline = started + self._election.renew_deadline
         except (UserError, TimeoutError) as error:
-            lost_race = isinstance(error, ApiError) and error.status == 409
-            problem = "" if lost_race else str(error) or "the API server did not answer in time"
+            problem = str(error) or "the API server did not answer in time"
         if problem and problem != self.problem:
             log.warning("Cannot use the Lease %s: %s", self._election.name, problem)
         self.problem = problem
+
+    async def _change(self, changes: Callable[[], dict[str, Any] | None]) -> bool:
+        """Reads, decides and writes, and starts over if a rival or the journal wrote in between."""
+        while True:
+            record = await self._read()
+            if (wanted := changes()) is None:
+                return False
+            try:
+                await self._write(record, wanted)
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+            else:
+                return True
 
     async def _read(self) -> dict[str, Any] | None:
         try:

@@ -11,7 +11,7 @@ from descheduler.plugins.args import Count, Duration, Mistake, Model
 
 class ApprovalWhen(Model):
     evictions_above: Count | None = Field(
-        None, description="A plan with more evictions than this waits, all of it."
+        None, description="A plan that would take a run above this many evictions waits whole."
     )
     downtime: bool = Field(
         False, description="Moves that leave a workload with no available replica wait."
@@ -46,12 +46,12 @@ class Approval(Model):
         return length
 
 
-def needing_approval(spec: Approval, commands: Sequence[Command]) -> list[Command]:
-    """A command waits whole, since its moves are worthless unless all are made."""
+def needing_approval(spec: Approval, commands: Sequence[Command], earlier: int) -> list[Command]:
+    """A command waits whole. `earlier` is how many pods the run has evicted before this plan."""
     if spec.approval == "Automatic":
         return []
     when = spec.approval_when
-    evictions = sum(len(command.moves) for command in commands)
+    evictions = earlier + sum(len(command.moves) for command in commands)
     too_many = when.evictions_above is not None and evictions > when.evictions_above
     if too_many or when == ApprovalWhen():
         return list(commands)

@@ -14,8 +14,9 @@ from pydantic import ConfigDict, Field
 from descheduler.plugins.args import Model
 
 PLANNED, DROPPED = "Planned", "Dropped"  # the outcomes of a pod that has not been evicted
+UNKNOWN = "Unknown"  # it was in flight when its leader went, and no journal tells of it
 BAD_OUTCOMES = ("Bounced", "Stranded", "NotReady")
-OUTCOMES = ("Improved", *BAD_OUTCOMES, "InFlight", "Removed", "Kept", PLANNED, DROPPED)
+OUTCOMES = ("Improved", *BAD_OUTCOMES, "InFlight", "Removed", "Kept", UNKNOWN, PLANNED, DROPPED)
 
 
 def moment(seconds: float) -> datetime:
@@ -84,7 +85,7 @@ class Eviction(Stored):
         None,
         description="Improved, Bounced, Stranded or NotReady; InFlight while the replacement is "
         "awaited, Removed where none was due, and Kept if the pod stayed. Planned until it is "
-        "evicted, and Dropped if it was planned and never evicted.",
+        "evicted, Dropped if it never was, and Unknown if the operator lost track of it.",
     )
     message: str | None = Field(None, description="What went wrong, and the likely cause.")
 
