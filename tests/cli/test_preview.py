@@ -176,6 +176,21 @@ def test_kubectl_output_on_stdin_says_what_it_lacks(run, monkeypatch):
     assert "does not say when it was taken" in done.err
 
 
+def test_a_snapshot_can_be_a_folder_and_several_files(run, tmp_path):
+    (tmp_path / "dump/default").mkdir(parents=True)
+    parts = {
+        "dump/nodes.json": [retiring(), node("n2")],
+        "dump/default/pods.json": workload("web", ["n1"]),
+        "pdb.json": [budget("web", 1, min_available=1)],
+    }
+    for name, items in parts.items():
+        (tmp_path / name).write_text(json.dumps({"kind": "List", "items": items}))
+    (tmp_path / "p.json").write_text(json.dumps(policy({TAINTS: {}})))
+    assert run("plan", "p.json", "--snapshot", "dump").out.startswith("1 pod to evict")
+    both = run("plan", "p.json", "--snapshot", "dump", "--snapshot", "pdb.json")
+    assert "PodDisruptionBudget web" in both.out
+
+
 def test_it_says_that_a_file_has_no_usage_and_that_a_policy_is_suspended(run, files):
     args = LOW | {"metricsUtilization": {"source": "KubernetesMetrics"}}
     cluster = [nodes(2), workload("web", ["n1"] * 7, "1")]

@@ -19,6 +19,7 @@ from descheduler.sandbox.objects import (
     workload,
 )
 from tests.e2e.harness import DESCHEDULER, wait_for
+from tests.e2e.rights import allow
 from tests.e2e.stand_ins import metrics_server
 from tests.planning.helpers import LOW, TAINTS, flatten
 
@@ -179,6 +180,19 @@ def test_a_missing_right_weakens_the_answer_or_is_named(cluster, policy_file):
     refused = cluster.run(*DESCHEDULER, "plan", "default", reader)
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
     assert "not allowed to list deschedulerpolicies" in refused.stderr
+
+
+def test_directing_is_used_where_it_is_installed(cluster, policy_file):
+    names = ["n1", "n2", "n3"]
+    cluster.load([*map(node, names), *flatten(workload(f"app-{n}", [n]) for n in names)])
+    policy_file.write_text(json.dumps(policy({"Consolidate": {}})))
+
+    def directed(*options):
+        return document(cluster, "plan", policy_file, *options)["totals"]["directed"]
+
+    assert directed() == 0
+    allow(cluster, "directing")
+    assert (directed(), directed("--no-directing")) == (2, 0)
 
 
 def test_measured_load_is_taken_live(cluster, policy_file):

@@ -1,7 +1,6 @@
 """What a preview works on: policies and a cluster, each from a file or from the API server."""
 
 import re
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,7 @@ from descheduler.policy import timing
 from descheduler.policy.compile import InvalidPolicy, Policy, compile_resource
 from descheduler.policy.document import API_VERSION, PLURAL
 from descheduler.policy.status import PolicyStatus
+from descheduler.scheduling.profiles import version_notice
 from descheduler.text import plural
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _NO_USAGE = "a snapshot file holds no measured load; leave out --snapshot to mea
 
 @dataclass(frozen=True)
 class Source:
-    snapshot: Path | None = None
+    snapshots: Sequence[Path] = ()
     kubeconfig: Path | None = None
     context: str | None = None
     secret_namespaces: Sequence[str] = ()
@@ -71,11 +71,11 @@ class Inputs:
 
 def gather(source: Source, policy: str | None, name: str | None, one: bool) -> Inputs:
     """`policy` is a file, the name of a policy in the cluster, or None for all of those."""
-    if source.snapshot and policy is None:
+    if source.snapshots and policy is None:
         raise UserError("a snapshot holds no policies; name a file with --policy")
-    if policy == str(source.snapshot) == "-":
+    if policy == "-" and Path("-") in source.snapshots:
         raise UserError("the policy and the snapshot cannot both come from standard input")
-    if source.snapshot and policy is not None and not _is_file(policy):
+    if source.snapshots and policy is not None and not _is_file(policy):
         raise UserError(f"{policy} is not a file, and a snapshot holds no policies")
     subjects = None
     if policy is not None and _is_file(policy):
@@ -83,8 +83,10 @@ def gather(source: Source, policy: str | None, name: str | None, one: bool) -> I
         subjects = _chosen(found, name, policy)
         if one and len(subjects) > 1:
             raise UserError(f"{policy} holds {_names(subjects)}; choose one with --name")
-    if source.snapshot and subjects:
-        return _from_file(source.snapshot, _with_directing(subjects, bool(source.allow_directing)))
+    if source.snapshots and subjects:
+        return _from_files(
+            source.snapshots, _with_directing(subjects, bool(source.allow_directing))
+        )
     import asyncio
 
     return asyncio.run(_from_cluster(source, subjects, policy or name))
@@ -117,13 +119,10 @@ def _with_directing(subjects: list[Subject], allowed: bool) -> list[Subject]:
     return [replace(each, policy=each.policy.with_directing(allowed)) for each in subjects]
 
 
-def _from_file(path: Path, subjects: list[Subject]) -> Inputs:
-    from descheduler.kube.files import MAX_JSON_BYTES, read_snapshot, read_snapshot_file
+def _from_files(paths: Sequence[Path], subjects: list[Subject]) -> Inputs:
+    from descheduler.kube.files import read_snapshot_files
 
-    if str(path) == "-":
-        loaded = read_snapshot(sys.stdin.buffer.read(MAX_JSON_BYTES + 1), "<stdin>", time.time())
-    else:
-        loaded = read_snapshot_file(path, time.time())
+    loaded = read_snapshot_files(paths, time.time())
     notices = _weaknesses(loaded, "the snapshot has no")
     if not loaded.timed:
         notices.append("the snapshot does not say when it was taken, so ages count until now")
@@ -241,8 +240,9 @@ def _weaknesses(loaded: Loaded, lack: str) -> list[str]:
 
 def _inputs(snapshot: Snapshot, subjects: list[Subject], notices: list[str]) -> Inputs:
     for subject in subjects:
-        remarks = (*subject.notices, *_held_back(subject.policy, snapshot.time))
-        notices += [f"policy {subject.name}: {remark}" for remark in remarks]
+        unmodelled = version_notice(snapshot.version, subject.policy.settings.schedulers)
+        remarks = (*subject.notices, *_held_back(subject.policy, snapshot.time), unmodelled)
+        notices += [f"policy {subject.name}: {remark}" for remark in remarks if remark]
     return Inputs(snapshot, subjects, notices)
 
 

@@ -43,9 +43,14 @@ Policy = Annotated[str, Argument(metavar="POLICY", help=_POLICY)]
 Name = Annotated[
     str | None, Option("--name", metavar="NAME", help="Which policy, if the file holds several.")
 ]
-SnapshotFile = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="Use this snapshot or kubectl output, not a cluster. - is stdin."),
+Snapshots = Annotated[
+    list[Path] | None,
+    Option(
+        "--snapshot",
+        metavar="PATH",
+        help="Read this snapshot, kubectl output or folder of them, not a cluster. - is stdin. "
+        "Repeatable.",
+    ),
 ]
 Kubeconfig = Annotated[
     Path | None, Option(metavar="FILE", help="Default: $KUBECONFIG, or ~/.kube/config.")
@@ -76,7 +81,7 @@ Everything = Annotated[bool, Option("--all", help="List every pod and node, howe
 @app.command()
 def plan(
     policy: Policy,
-    snapshot: SnapshotFile = None,
+    snapshots: Snapshots = None,
     output: Output = Form.TABLE,
     html: Html = None,
     everything: Everything = False,
@@ -100,7 +105,9 @@ def plan(
         from descheduler.cli.view.namespace import view_namespace
         from descheduler.cli.view.plans import view_plan
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
+        source = Source(
+            snapshots or (), kubeconfig, context, secret_namespaces or (), allow_directing
+        )
         inputs = gather(source, policy, name, one=True)
         (it,) = inputs.subjects
         tell("Planning")
@@ -134,7 +141,7 @@ def explain(
         str | None,
         Option("--policy", "-p", metavar="POLICY", help=f"{_POLICY} Default: all in the cluster."),
     ] = None,
-    snapshot: SnapshotFile = None,
+    snapshots: Snapshots = None,
     output: Output = Form.TABLE,
     name: Name = None,
     kubeconfig: Kubeconfig = None,
@@ -148,7 +155,9 @@ def explain(
         from descheduler.cli.inputs import Source, gather
         from descheduler.cli.lines import explanation_lines
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
+        source = Source(
+            snapshots or (), kubeconfig, context, secret_namespaces or (), allow_directing
+        )
         inputs = gather(source, policy, name, one=False)
         tell("Planning")
         view = explain_named(inputs, pod, namespace)
@@ -161,7 +170,7 @@ _NODES = "A node's name or a label selector. Repeatable."
 @app.command()
 def simulate(
     policy: Policy,
-    snapshot: SnapshotFile = None,
+    snapshots: Snapshots = None,
     add_node: Annotated[
         list[str] | None,
         Option(metavar="NODE[:COUNT]", help="First add empty copies of this node. Repeatable."),
@@ -199,7 +208,9 @@ def simulate(
         from descheduler.planning.preview import simulate as model
         from descheduler.planning.preview.effects import Cluster
 
-        source = Source(snapshot, kubeconfig, context, secret_namespaces or (), allow_directing)
+        source = Source(
+            snapshots or (), kubeconfig, context, secret_namespaces or (), allow_directing
+        )
         inputs = gather(source, policy, name, one=True)
         (it,) = inputs.subjects
         settings = it.policy.settings
