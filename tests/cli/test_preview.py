@@ -218,13 +218,16 @@ def test_colour_is_for_terminals_without_no_color(run, monkeypatch):
     assert "\x1b[32m" not in run("plan", *EXAMPLE).out
 
 
+def text_of(plan, everything=False):
+    waves = {move.pod.uid: 0 for move in plan.moves}
+    return "\n".join(map(str, plan_lines(view_plan("p", [], plan, waves), everything)))
+
+
 def test_a_long_plan_is_cut_short_unless_all_is_asked_for():
     held = [workload(f"held-{i}", ["n0"], "99", nodeSelector={"id": str(i)}) for i in range(30)]
     cluster = [retiring("n0"), nodes(40), workload("web", ["n0"] * 70, "10m"), held]
     result = planned(cluster, {TAINTS: {}})
-    short, whole = (
-        "\n".join(map(str, plan_lines(view_plan("p", [], result), x))) for x in (False, True)
-    )
+    short, whole = text_of(result), text_of(result, everything=True)
     assert short.count("\n") < 72
     assert "and 45 more evictions" in short
     assert {str(each.pod) for each in (*result.moves, *result.refusals)} <= set(whole.split())

@@ -6,20 +6,14 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from descheduler.cli.lines import plan_lines
 from descheduler.cli.view.nodes import short_names, view_nodes
-from descheduler.cli.view.plans import view_plan
 from descheduler.planning.plan import Command, NodeLoad, Reservation
 from descheduler.planning.planner import Planner
 from descheduler.sandbox.objects import anti_affinity, node, pod, taint, workload
-from tests.cli.test_preview import EXAMPLE
+from tests.cli.test_preview import EXAMPLE, text_of
 from tests.planning.helpers import APART, TAINTS, planned, retiring, snapshot
 
 DRAINING = [retiring(), node("n2"), node("n3"), workload("web", ["n1", "n2"])]
-
-
-def text_of(plan):
-    return "\n".join(map(str, plan_lines(view_plan("p", [], plan), False)))
 
 
 def with_moves(plan, **fields):
@@ -106,6 +100,21 @@ def test_a_preview_can_be_asked_what_directing_would_add(run, files):
     plain, directed = (json.loads(run(*arguments, *x).out) for x in ([], ["--allow-directing"]))
     assert plain["totals"]["directed"] == 0 < directed["totals"]["directed"]
     assert directed["totals"]["emptied"] == 3
+
+
+@pytest.mark.parametrize("command", ["plan", "simulate"])
+def test_waves_are_those_of_a_real_run(run, files, command):
+    objects = [retiring(), node("n2"), *(workload(f"app{i}", ["n1", "n2"]) for i in range(4))]
+    document = json.loads(run(command, *files(objects, {TAINTS: {}}), "-ojson").out)
+    waves = [each["wave"] for each in document["evictions"]]
+    assert waves[:3] == [0, 1, 1]
+
+
+def test_a_preview_says_that_an_incident_holds_moves(run, files):
+    objects = [*DRAINING, node("b1", zone="b", ready=False), node("b2", zone="b", ready=False)]
+    assert (
+        "notice: zone b has 2 of 2 nodes NotReady" in run("plan", *files(objects, {TAINTS: {}})).err
+    )
 
 
 def test_a_percentage_is_rounded_once():

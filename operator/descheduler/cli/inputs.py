@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +13,9 @@ from descheduler.cluster.kinds import Loaded
 from descheduler.cluster.snapshot import Snapshot, Workload
 from descheduler.cluster.usage import Usage
 from descheduler.errors import UserError
+from descheduler.execution import incident, pacing
 from descheduler.planning import planner
-from descheduler.planning.plan import Measurements, Plan, Progress
+from descheduler.planning.plan import Command, Measurements, Move, Plan, Progress
 from descheduler.planning.preview.effects import Cluster, apply_plan
 from descheduler.planning.settings import Settings
 from descheduler.policy import timing
@@ -58,6 +59,15 @@ class Subject:
             return plan
         after = apply_plan(Cluster(snapshot, self.usage), plan, settings).usage
         return replace(plan, loads=with_measured(plan.loads, self.usage, after))
+
+    def waves(self, snapshot: Snapshot, runs: Iterable[tuple[Move, ...]]) -> dict[str, int]:
+        """The wave of each eviction within its run, by the pod's UID."""
+        found: dict[str, int] = {}
+        for moves in runs:
+            plan = Plan(snapshot.time, (Command(None, moves),))
+            waves = pacing.waves(plan, snapshot, self.policy.settings)
+            found.update(zip((move.pod.uid for move in moves), waves, strict=True))
+        return found
 
 
 # On its way out, asyncio.run builds the repr of its result: here that is every pod in the cluster.
@@ -239,6 +249,8 @@ def _weaknesses(loaded: Loaded, lack: str) -> list[str]:
 
 
 def _inputs(snapshot: Snapshot, subjects: list[Subject], notices: list[str]) -> Inputs:
+    if trouble := incident.describe(snapshot.nodes.values()):
+        notices.append(trouble)
     for subject in subjects:
         unmodelled = version_notice(snapshot.version, subject.policy.settings.schedulers)
         remarks = (*subject.notices, *_held_back(subject.policy, snapshot.time), unmodelled)

@@ -112,10 +112,11 @@ def plan(
         (it,) = inputs.subjects
         tell("Planning")
         result = it.plan(inputs.snapshot)
+        waves = it.waves(inputs.snapshot, [result.moves])
     if namespace:
-        view = view_namespace(it.name, inputs.notices, result, namespace, inputs.snapshot)
+        view = view_namespace(it.name, inputs.notices, result, waves, namespace, inputs.snapshot)
     else:
-        view = view_plan(it.name, inputs.notices, result)
+        view = view_plan(it.name, inputs.notices, result, waves)
     _write_page(view, html)
     _present(view, output, plan_lines(view, everything))
     if exit_code:
@@ -225,7 +226,8 @@ def simulate(
             cluster, settings, it.progress, it.peers, max_runs, lambda run: tell(f"Run {run}")
         )
     loads = with_measured(forecast.loads, cluster.usage, forecast.end.usage)
-    view = view_forecast(it.name, inputs.notices, changes, replace(forecast, loads=loads))
+    waves = it.waves(cluster.snapshot, forecast.runs)
+    view = view_forecast(it.name, inputs.notices, changes, replace(forecast, loads=loads), waves)
     _write_page(view, html)
     _present(view, output, simulation_lines(view, everything))
     if exit_code:

@@ -39,7 +39,6 @@ class EvictionView(PodView):
     why: str
     landing: str
     gain: str
-    wave: int
     group: int | None
     replace_first: bool
     downtime: bool
@@ -47,6 +46,7 @@ class EvictionView(PodView):
     certainty: float
     presumed: str
     marks: list[str]  # the fields above that a reader must not miss, in words
+    wave: int | UnsetType = UNSET  # not in an explanation
     run: int | UnsetType = UNSET  # only in a simulation
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from descheduler.cli.view.model import PlanView, reworded
-from descheduler.cli.view.plans import NOTHING, view_plan
+from descheduler.cli.view.plans import NOTHING, Waves, view_plan
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.planning.plan import Command, Plan
 from descheduler.planning.summary import summarize
@@ -12,10 +12,15 @@ from descheduler.privacy import for_namespace
 
 
 def view_namespace(
-    policy: str, notices: Sequence[str], plan: Plan, namespace: str, snapshot: Snapshot
+    policy: str,
+    notices: Sequence[str],
+    plan: Plan,
+    waves: Waves,
+    namespace: str,
+    snapshot: Snapshot,
 ) -> PlanView:
     inhabited = {shape.namespace for shape in snapshot.shapes}
-    view = view_plan(policy, notices, _narrowed(plan, namespace))
+    view = view_plan(policy, notices, _narrowed(plan, namespace), waves)
     if namespace not in inhabited:
         view.notices.append(f"there are no pods in namespace {namespace}")
     view.namespace = namespace

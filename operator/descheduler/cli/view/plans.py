@@ -1,7 +1,7 @@
 """The view of a plan, and of a simulation."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -31,10 +31,12 @@ from descheduler.text import plural
 
 NOTHING = "Nothing to evict"
 
+Waves = Mapping[str, int]  # by the UID of the evicted pod
 
-def view_plan(policy: str, notices: Sequence[str], plan: Plan) -> PlanView:
+
+def view_plan(policy: str, notices: Sequence[str], plan: Plan, waves: Waves) -> PlanView:
     loads = list(plan.loads)
-    evictions = [view_move(move) for move in plan.moves]
+    evictions = [structs.replace(view_move(move), wave=waves[move.pod.uid]) for move in plan.moves]
     emptied = _emptied(plan.commands, loads)
     reservations = [
         PodView(each.pod.namespace, each.pod.name, each.node)
@@ -82,12 +84,12 @@ def view_plan(policy: str, notices: Sequence[str], plan: Plan) -> PlanView:
 
 
 def view_forecast(
-    policy: str, notices: Sequence[str], changes: Sequence[str], forecast: Forecast
+    policy: str, notices: Sequence[str], changes: Sequence[str], forecast: Forecast, waves: Waves
 ) -> SimulationView:
     """All the runs as one plan, whose refusals and shortfalls are those left at the end."""
     commands = tuple(forecast.commands)
     whole = view_plan(
-        policy, notices, replace(forecast.last, commands=commands, loads=forecast.loads)
+        policy, notices, replace(forecast.last, commands=commands, loads=forecast.loads), waves
     )
     numbers = (number for number, moves in enumerate(forecast.runs, 1) for _ in moves)
     for eviction, number in zip(whole.evictions, numbers, strict=True):
@@ -133,7 +135,6 @@ def view_move(move: Move) -> EvictionView:
         why=move.why,
         landing=move.landing,
         gain=move.gain,
-        wave=move.wave,
         group=move.group,
         replace_first=move.replace_first,
         downtime=move.downtime,
