@@ -1,12 +1,15 @@
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from descheduler.cluster import pods
 from descheduler.cluster.snapshot import Workload
+from descheduler.execution import pacing
 from descheduler.planning.budgets import Budgets
 from descheduler.planning.plan import Progress
-from descheduler.planning.planner import confirm, plan
+from descheduler.planning.planner import plan
+from descheduler.planning.recheck import Rechecker
 from descheduler.plugins.args import Model
 from descheduler.plugins.contract import Evictor, Strategy
 from descheduler.plugins.proposal import Proposal
@@ -26,7 +29,6 @@ from tests.planning.helpers import (
     LOW,
     TAINTS,
     evicted,
-    nodes,
     planned,
     refused,
     retiring,
@@ -65,17 +67,19 @@ def test_the_policys_node_selector_picks_sources_even_if_there_is_one():
 
 
 @pytest.mark.parametrize(
-    ("replicas", "extra", "fields", "waves"),
+    ("replicas", "extra", "fields", "widest"),
     [
-        (3, [], {}, 3),
-        (30, [], {}, 10),
-        (30, [budget("web", 30, max_unavailable=2)], {}, 15),
-        (30, [], {"disruption": {"maxUnavailable": "50%"}}, 2),
+        (3, [], {}, 1),
+        (30, [], {}, 3),
+        (30, [budget("web", 30, max_unavailable=2)], {}, 2),
+        (30, [], {"disruption": {"maxUnavailable": "20%"}}, 6),
     ],
 )
-def test_waves_keep_within_every_budget(replicas, extra, fields, waves):
-    result = planned([NODES, workload("web", ["n1"] * replicas), extra], {TAINTS: {}}, **fields)
-    assert (len(result.moves), len({move.wave for move in result.moves})) == (replicas, waves)
+def test_waves_keep_within_every_budget(replicas, extra, fields, widest):
+    now = snapshot([NODES, workload("web", ["n1"] * replicas), extra])
+    policy = settings({TAINTS: {}}, **fields)
+    sizes = Counter(pacing.waves(plan(now, policy), now, policy)).values()
+    assert (sum(sizes), max(sizes)) == (replicas, widest)
 
 
 @pytest.mark.parametrize(
@@ -136,15 +140,7 @@ def test_a_migration_under_way_counts_against_the_limits():
     assert evicted(planned(cluster, {TAINTS: {}}, maxNoOfPodsToEvictTotal=2)) == ["web-0"]
 
 
-def test_confirm_sees_that_the_room_is_gone():
-    move = plan(snapshot([NODES, WEB]), LEAVE).moves[1]
-    assert confirm([move], snapshot([NODES, WEB]), LEAVE, Progress()).landing == "n3"
-    full = snapshot([NODES, WEB, pod("big", "n3", "64")])
-    assert confirm([move], full, LEAVE, Progress()).reason == "NoNodeFits"
-    assert "no longer" in confirm([move], snapshot([nodes(3), WEB]), LEAVE, Progress()).detail
-
-
-def test_confirm_allows_for_a_terminating_pod_vanishing():
+def test_the_recheck_allows_for_a_terminating_pod_vanishing():
     fussy = workload("web", ["n1"], "2", affinity=node_affinity("tier", "fast", weight=9))
     leaving = pod("old", "n1", "2")
     leaving["metadata"]["deletionTimestamp"] = timestamp(NOW)
@@ -153,7 +149,7 @@ def test_confirm_allows_for_a_terminating_pod_vanishing():
     )
     low = settings({"LowNodeUtilization": LOW})
     (move,) = plan(now, low).moves
-    assert confirm([move], now, low, Progress()).reason == "WouldReturn"
+    assert Rechecker(low).check(move, now, Progress()).reason == "WouldReturn"
 
 
 def test_a_move_that_another_strategy_or_policy_would_undo_is_refused():

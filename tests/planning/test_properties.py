@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from descheduler.execution import pacing
 from descheduler.planning.preview.effects import Cluster
 from descheduler.planning.preview.simulate import simulate
 from tests.planning.clusters import random_cluster, random_policy
@@ -19,7 +20,8 @@ def case(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_plan_keeps_every_limit_budget_and_protection(seed):
     objects, protected, plugins, fields = case(seed)
-    now, moves = snapshot(objects), planned(objects, plugins, **fields).moves
+    now, result = snapshot(objects), planned(objects, plugins, **fields)
+    moves, waves = result.moves, pacing.waves(result, now, settings(plugins, **fields))
     assert len({move.pod for move in moves}) == len(moves)
     assert protected.isdisjoint(move.workload.name for move in moves)
     assert len(moves) <= fields.get("maxNoOfPodsToEvictTotal", len(moves))
@@ -27,7 +29,9 @@ def test_a_plan_keeps_every_limit_budget_and_protection(seed):
     for count in Counter(move.pod.node for move in moves).values():
         assert count <= fields.get("maxNoOfPodsToEvictPerNode", count)
     replicas = Counter(pod.shape.labels["app"] for pod in now.pods.values())
-    for (app, _), count in Counter((move.workload.name, move.wave) for move in moves).items():
+    for (app, _), count in Counter(
+        zip((m.workload.name for m in moves), waves, strict=True)
+    ).items():
         assert count <= max(1, replicas[app] // 10)
         if budget := now.budgets.get(("default", app)):
             assert count <= budget.allowed

@@ -121,18 +121,3 @@ def exhausted(budget: Budget, pod: Pod) -> Objection:
     if not pod.state.ready:
         remedy = "set unhealthyPodEvictionPolicy: AlwaysAllow on that budget"
     return Objection(Reason.BUDGET, detail, remedy)
-
-
-class Waves:
-    """Sorts moves into waves, each of which fits every budget at once."""
-
-    def __init__(self, budgets: Budgets) -> None:
-        self._budgets = budgets
-        self._latest: dict[Hashable, tuple[int, int]] = {}  # the last wave, and its count
-
-    def assign(self, pod: Pod) -> int:
-        drawn = [(k, n, *self._latest.get(k, (0, 0))) for k, n in self._budgets.allowances(pod)]
-        wave = max((last + (count >= most) for _, most, last, count in drawn), default=0)
-        for key, _, last, count in drawn:
-            self._latest[key] = wave, (count if last == wave else 0) + 1
-        return wave

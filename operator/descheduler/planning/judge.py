@@ -25,7 +25,7 @@ from descheduler.scheduling.scheduler import Scheduler
 
 
 @dataclass(frozen=True)
-class Situation:
+class Basis:
     """What all the steps of one plan, or one re-check, judge by."""
 
     scheduler: Scheduler
@@ -66,8 +66,8 @@ class Situation:
 
 
 class Judge:
-    def __init__(self, situation: Situation, profile: Profile, context: Context) -> None:
-        self._situation, self._profile, self._context = situation, profile, context
+    def __init__(self, basis: Basis, profile: Profile, context: Context) -> None:
+        self._basis, self._profile, self._context = basis, profile, context
         self._sim = context.sim
 
     def terms(self, goal: Goal | None, checks: frozenset[Check] | None, to: int | None) -> Terms:
@@ -87,17 +87,17 @@ class Judge:
 
     def landing(self, pod: Pod, terms: Terms) -> Landing | Objection:
         """The pod must already be terminating in the simulation."""
-        situation = self._situation
-        landing = situation.placement.judge(self._context, pod, terms)
+        basis = self._basis
+        landing = basis.placement.judge(self._context, pod, terms)
         if isinstance(landing, Landing) and not landing.overlaps:
             # A budget may have let it through only because it was to be replaced first.
-            return situation.admission.budgets.objection(pod, overlaps=False) or landing
+            return basis.admission.budgets.objection(pod, overlaps=False) or landing
         return landing
 
     def with_landing(self, move: Move, landing: Landing) -> Move:
         """The move, with all that follows from where its replacement lands."""
         pod, nodes, context = move.pod, self._sim.nodes, self._context
-        presumed = self._situation.placement.presumption(pod, context.strategy.presumes)
+        presumed = self._basis.placement.presumption(pod, context.strategy.presumes)
         return replace(
             move,
             landing="" if landing.assumed else nodes.names[landing.node],

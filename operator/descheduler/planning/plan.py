@@ -44,7 +44,6 @@ class Move:
     downtime: bool = False  # its workload has no other available replica meanwhile
     after: tuple[str, ...] = ()  # the UIDs of evicted pods whose room its replacement needs
     gain: str = ""  # what the move achieves, such as "n1 cpu 70% -> 45%"
-    wave: int = 0  # moves of one wave fit every budget together; the next waits for them
     scarce: bool = False  # it must wait, and later moves could take the only room that it has
     group: int | None = None  # moves of one group are worthless unless all are made
     presumed: str = ""  # the scheduler scoring that the strategy presumed, if the policy names none

@@ -14,9 +14,9 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.workloads import Workloads
 from descheduler.planning import pending
 from descheduler.planning.admission import Admission, migrating_pods
-from descheduler.planning.budgets import Budgets, Waves
+from descheduler.planning.budgets import Budgets
 from descheduler.planning.draft import Draft
-from descheduler.planning.judge import Situation
+from descheduler.planning.judge import Basis
 from descheduler.planning.loads import Loads, percentages
 from descheduler.planning.placement import Placement
 from descheduler.planning.plan import (
@@ -34,7 +34,7 @@ from descheduler.planning.summary import shortfall, summarize, why_idle
 from descheduler.planning.transaction import StepTransaction
 from descheduler.planning.vetoes import Vetoes
 from descheduler.plugins.context import belongs_to_kubelet
-from descheduler.plugins.reasons import Objection, Reason
+from descheduler.plugins.reasons import Reason
 from descheduler.scheduling.profiles import EVERY_CHECK, Check
 from descheduler.scheduling.scheduler import Scheduler
 from descheduler.scheduling.simulation import Simulation
@@ -64,19 +64,6 @@ def plan(
     return planner.plan()
 
 
-def confirm(
-    moves: Sequence[Move],
-    snapshot: Snapshot,
-    settings: Settings,
-    progress: Progress,
-    usage: Measurements | None = None,
-    peers: Sequence[Settings] = (),
-) -> Move | Objection:
-    from descheduler.planning.recheck import Rechecker
-
-    return Rechecker(settings).check(moves[0], snapshot, progress, usage)
-
-
 class Planner:
     def __init__(
         self,
@@ -96,7 +83,7 @@ class Planner:
             migrating_pods(snapshot),
         )
         budgets = Budgets(snapshot, settings, progress.in_flight, True, workloads)
-        self.situation = situation = Situation(
+        self.basis = basis = Basis(
             scheduler,
             workloads,
             progress,
@@ -107,7 +94,7 @@ class Planner:
         )
         for pod in migrating:
             sim.terminate(sim.pods.slot[pod])
-            situation.available[sim.pods.slot[pod]] = False
+            basis.available[sim.pods.slot[pod]] = False
         self._reserve(expected, settings)
         self._draft = Draft(sim)
         self._open_steps(settings, peers)
@@ -120,27 +107,27 @@ class Planner:
                 waiting.append(pod)
             else:
                 sim.place(sim.pods.slot[pod], node, pod.shape.spec.demand)
-        pending.schedule(waiting, self.situation.scheduler, settings)
+        pending.schedule(waiting, self.basis.scheduler, settings)
 
     def _open_steps(self, settings: Settings, peers: Sequence[Settings]) -> None:
-        situation = self.situation
+        basis = self.basis
         contexts = [
-            situation.context(each, *step) for each in (settings, *peers) for step in each.steps
+            basis.context(each, *step) for each in (settings, *peers) for step in each.steps
         ]
         self._vetoes = Vetoes(contexts)
         self.steps = []
         for index, (profile, strategy) in enumerate(settings.steps):
             step, context = Step(index, profile.name, strategy.name), contexts[index]
-            context.evicted.update(situation.evicted_by(index))
+            context.evicted.update(basis.evicted_by(index))
             self.steps.append(
-                StepTransaction(situation, self._draft, self._vetoes, step, profile, context)
+                StepTransaction(basis, self._draft, self._vetoes, step, profile, context)
             )
 
     def narrow(self, pods: list[Pod]) -> None:
         """Lets only these pods be evicted."""
-        wanted = np.zeros_like(self.situation.available)
+        wanted = np.zeros_like(self.basis.available)
         wanted[[self._sim.pods.slot[pod] for pod in pods]] = True
-        self.situation.available[~wanted] = False
+        self.basis.available[~wanted] = False
 
     def plan(self) -> Plan:
         start = percentages(self._sim)
@@ -160,13 +147,11 @@ class Planner:
 
     def _with_scarcity(self) -> Iterator[Move]:
         """Marks the moves that must wait for a budget, and whose room no other node could give."""
-        budgets, scarce = self.situation.admission.budgets, dict[Shape, bool]()
-        waves = Waves(budgets)
-        recovering = {move.workload for move in self.situation.progress.in_flight}
+        budgets, scarce = self.basis.admission.budgets, dict[Shape, bool]()
+        recovering = {move.workload for move in self.basis.progress.in_flight}
         drawn = Counter[Hashable]()
         for move in self._draft.moves:
             pod, waits = move.pod, move.workload in recovering
-            move = replace(move, wave=waves.assign(pod))
             for budget, allowed in budgets.allowances(pod):
                 drawn[budget] += 1
                 waits |= drawn[budget] > allowed
@@ -174,13 +159,13 @@ class Planner:
                 yield move
                 continue
             if pod.shape not in scarce:
-                fit = self.situation.scheduler.filters.fit(pod, pod.shape.spec.demand)
+                fit = self.basis.scheduler.filters.fit(pod, pod.shape.spec.demand)
                 scarce[pod.shape] = not fit.feasible(_ROOM).any()
             yield replace(move, scarce=scarce[pod.shape])
 
     def _run(self, step: StepTransaction) -> StepReport:
         """If the strategy raises, whatever it had moved is put back."""
-        if halted := self.situation.progress.halted.get(step.step.index):
+        if halted := self.basis.progress.halted.get(step.step.index):
             return StepReport(step.step, idle=halted)
         context, start, began = step.context, step.savepoint(), perf_counter()
         self._vetoes.errors.clear()

@@ -11,7 +11,7 @@ from descheduler.cluster.workloads import Workloads
 from descheduler.planning import pending
 from descheduler.planning.admission import Admission, migrating_pods
 from descheduler.planning.budgets import Budgets
-from descheduler.planning.judge import Judge, Situation
+from descheduler.planning.judge import Basis, Judge
 from descheduler.planning.mirror import Mirror, Outgrown
 from descheduler.planning.placement import Placement
 from descheduler.planning.plan import Intent, Measurements, Move, Progress
@@ -38,8 +38,8 @@ class Rechecker:
         if pod is None or pod.uid != move.pod.uid or pod.state.terminating:
             return Objection(Reason.NO_GAIN, "it is already gone")
         mirror = self._follow(snapshot, progress, usage or {}, pod)
-        situation, context = self._open(move, mirror, progress)
-        if objection := situation.admission.objection(context, pod) or _changed(move, pod):
+        basis, context = self._open(move, mirror, progress)
+        if objection := basis.admission.objection(context, pod) or _changed(move, pod):
             return objection
         if move.intent == Intent.CLEANUP:
             return replace(move, pod=pod)
@@ -50,7 +50,7 @@ class Rechecker:
             ):
                 return Objection(Reason.NO_GAIN, f"{move.step.strategy} no longer selects it")
             mirror.sim.terminate(mirror.sim.pods.slot[pod])
-            return self._land(replace(move, pod=pod), situation, context)
+            return self._land(replace(move, pod=pod), basis, context)
 
     def protection(self, move: Move, snapshot: Snapshot) -> Objection | None:
         """What has come to protect a pod that was taken from its owner to be replaced first."""
@@ -82,11 +82,11 @@ class Rechecker:
         if pod.node not in snapshot.nodes:
             return ""
         mirror = self._follow(snapshot, progress, usage or {}, pod)
-        situation, context = self._open(move, mirror, progress, budgeted=False)
+        basis, context = self._open(move, mirror, progress, budgeted=False)
         with mirror.sim.trial():
             (mirror.sim.remove if gone else mirror.sim.terminate)(mirror.sim.pods.slot[pod])
             self._reserve(mirror, progress)
-            verdict = self._land(replace(move, pod=pod), situation, context)
+            verdict = self._land(replace(move, pod=pod), basis, context)
         return verdict.landing if isinstance(verdict, Move) else ""
 
     def _follow(
@@ -106,7 +106,7 @@ class Rechecker:
 
     def _open(
         self, move: Move, mirror: Mirror, progress: Progress, budgeted: bool = True
-    ) -> tuple[Situation, Context]:
+    ) -> tuple[Basis, Context]:
         sim, settings = mirror.sim, self._settings
         snapshot = sim.snapshot if budgeted else Snapshot(0)
         budgets = Budgets(snapshot, settings, progress.in_flight, workloads=self._workloads)
@@ -115,7 +115,7 @@ class Rechecker:
         placement.fading = np.flatnonzero(
             (sim.held_at != NOWHERE) & (sim.live_at == NOWHERE)
         ).tolist()
-        situation = Situation(
+        basis = Basis(
             mirror.scheduler,
             self._workloads,
             progress,
@@ -123,9 +123,9 @@ class Rechecker:
             placement,
             sim.live_at != NOWHERE,
         )
-        context = situation.context(settings, *self._steps[move.step.index])
+        context = basis.context(settings, *self._steps[move.step.index])
         context.moving = move.intent == Intent.MOVE
-        return situation, context
+        return basis, context
 
     def _reserve(self, mirror: Mirror, progress: Progress) -> None:
         """Gives room to the pods that are, or are about to be, waiting for it."""
@@ -137,10 +137,10 @@ class Rechecker:
                 sim.place(slot, node, sim.replacement_demand(move.pod))
         pending.schedule(mirror.waiting, mirror.scheduler, self._settings)
 
-    def _land(self, move: Move, situation: Situation, context: Context) -> Move | Objection:
+    def _land(self, move: Move, basis: Basis, context: Context) -> Move | Objection:
         """With directing, the planned node is kept while it will do."""
         sim, profile = context.sim, self._steps[move.step.index][0]
-        judge = Judge(situation, profile, context)
+        judge = Judge(basis, profile, context)
         planned = sim.nodes.index.get(move.landing) if move.directed else None
         steered = [sim.nodes.index[name] for name in move.steer if name in sim.nodes.index]
         sim.steered = sim.nodes.mask(steered) if steered else None

@@ -8,7 +8,7 @@ from typing import Any
 from descheduler.cluster.pods import Pod
 from descheduler.planning import offers
 from descheduler.planning.draft import Draft
-from descheduler.planning.judge import Judge, Situation
+from descheduler.planning.judge import Basis, Judge
 from descheduler.planning.plan import Command, Intent, Move, Refusal, Reservation, Step
 from descheduler.planning.settings import Profile
 from descheduler.planning.terms import Terms
@@ -32,7 +32,7 @@ class StepTransaction:
 
     def __init__(
         self,
-        situation: Situation,
+        basis: Basis,
         draft: Draft,
         vetoes: Vetoes,
         step: Step,
@@ -43,9 +43,9 @@ class StepTransaction:
         self.refusals: dict[Pod, Refusal] = {}
         self.selected = False
         self.wanted: set[Pod] = set()  # the pods of which the strategy wants every one to go
-        self._situation, self._draft, self._vetoes = situation, draft, vetoes
+        self._basis, self._draft, self._vetoes = basis, draft, vetoes
         self._profile, self._sim = profile, context.sim
-        self._judge = Judge(situation, profile, context)
+        self._judge = Judge(basis, profile, context)
         self._keys: dict[tuple[Pod, bool], Any] = {}
         self._shared_misses: dict[object, Objection] = {}
         self._misses: set[Pod] = set()
@@ -57,17 +57,17 @@ class StepTransaction:
         context = self.context
         if not context.covers(pod.shape):
             return Objection(Reason.OUT_OF_SCOPE, "it is outside the strategy's scope")
-        return self._situation.admission.objection(context, pod)
+        return self._basis.admission.objection(context, pod)
 
     def refuse(self, pod: Pod, why: str, objection: Objection) -> None:
         self.selected = True
         self.refusals[pod] = Refusal(pod, self.step, why, objection)
 
     def moves_left(self) -> int | None:
-        return self._situation.admission.moves_left()
+        return self._basis.admission.moves_left()
 
     def directable(self, pod: Pod) -> Mask:
-        return self._situation.placement.directable(pod, self._judge.terms(Goal(), None, None))
+        return self._basis.placement.directable(pod, self._judge.terms(Goal(), None, None))
 
     def move(
         self,
@@ -114,7 +114,7 @@ class StepTransaction:
 
     def _likeness(self, pod: Pod) -> Hashable:
         """Where thousands of pods have nowhere to go, one of each kind answers for the rest."""
-        return self.context.once(self._situation.placement.likeness, pod, key=pod.shape)
+        return self.context.once(self._basis.placement.likeness, pod, key=pod.shape)
 
     def _unvetoed(self, pod: Pod, terms: Terms) -> Landing | Objection:
         """With directing, a node that works against another strategy is passed over."""
@@ -181,7 +181,7 @@ class StepTransaction:
         return self.context.once(frozenset[str], names, key=mask.tobytes())
 
     def _book(self, pod: Pod, change: int) -> None:
-        self._situation.admission.spend(pod, change)
+        self._basis.admission.spend(pod, change)
         self.context.evicted[pod.node] += change
         self.context.available[self._sim.pods.slot[pod]] = change < 0
 

@@ -66,7 +66,7 @@ def explain(
     if pod.state.finished or not pod.shape.owners:
         fit = f"none, since it has {'finished' if pod.state.finished else 'no owner'}"
     else:
-        fit = f"fits {planner.situation.placement.describe(pod)}"
+        fit = f"fits {planner.basis.placement.describe(pod)}"
     alone = replace(
         planner.plan(), refusals=tuple(r for s in planner.steps for r in s.refusals.values())
     )
