@@ -21,7 +21,7 @@ from descheduler.planning.plan import Command, Intent, Plan, Refusal, Step, Step
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.policy import status
 from descheduler.policy.compile import compile_policy
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 from descheduler.sandbox import objects
 from tests.controller.memory import HOUR, POLICY, Cluster, operator, tainted
 from tests.e2e.operating import samples
@@ -48,7 +48,7 @@ def moved(name, outcome=Outcome.IMPROVED, step=STEP, why="it is tainted", **fiel
     return [events.Begun(RUN, flying), events.Evicted(RUN, flying), events.Settled(RUN, settled)]
 
 
-def after(*happened, steps=PLAIN, refusals=(), summary="", result=Result.COMPLETED):
+def after(*happened, steps=PLAIN, refusals=(), summary="", result=RunResult.COMPLETED):
     state = PolicyState(RUN.policy, revision())
     state.open(RunRecord(RUN, status.Run(start_time=status.moment(NOW), generation=1)))
     start = [RunBegan(RUN), events.Planned(RUN, Plan(NOW, steps=tuple(steps)))]
@@ -59,7 +59,7 @@ def after(*happened, steps=PLAIN, refusals=(), summary="", result=Result.COMPLET
 
 
 def shown(state, cache_error=""):
-    health = conditions.health(state, cache_error, NOW)
+    health = conditions.true_condition(state, cache_error, NOW)
     return stored.encode(render(state, conditions.conditions(health, 1, (), NOW), [], NOW))
 
 
@@ -181,7 +181,7 @@ PAUSED = BrakeState(pause=Pause(NOW + HOUR, Outcome.BOUNCED, "they came back"))
         ({"brake": BrakeState(missing="a/b")}, "", ("Stalled", "ReplacementMissing", "a/b")),
         ({"brake": BrakeState(incident="zone a")}, "", ("Ready", "Incident", "zone a")),
         ({}, "cannot list pods", ("Reconciling", "ClusterUnreadable", "list pods")),
-        ({"last": after(result=Result.FAILED).last}, "", ("Reconciling", "RunFailed", "")),
+        ({"last": after(result=RunResult.FAILED).last}, "", ("Reconciling", "RunFailed", "")),
         (
             {"last": after(steps=[StepReport(STEP, error="KeyError")]).last},
             "",

@@ -29,7 +29,9 @@ def taints_policy(name="default", **fields):
 
 
 def evicted_by(replica):
-    return replica.log().count(" INFO Evicted ")
+    """A new leader also tells of an eviction whose answer the last one had no time to store."""
+    log = replica.log()
+    return log.count(" INFO Evicted ") - log.count("by a process that went away")
 
 
 def left_on_old(cluster):

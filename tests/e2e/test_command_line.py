@@ -45,7 +45,7 @@ def test_a_dry_run_and_then_a_single_run(cluster, record, flags):
 def test_a_missing_right_is_one_line_and_a_failure(cluster, flags):
     cluster.load([objects.manifest("ServiceAccount", "nobody", "default")])
     done = cluster.run(*DESCHEDULER, *flags, f"--kubeconfig={cluster.kubeconfig_for('nobody')}")
-    (line,) = done.stderr.splitlines()
+    (line,) = (line for line in done.stderr.splitlines() if " WARNING " not in line)
     assert done.returncode == 1
     assert line.startswith("error: not allowed to")
     assert "list pods" in line

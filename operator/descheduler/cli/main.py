@@ -4,7 +4,7 @@ import os
 import sys
 from io import TextIOWrapper
 
-from descheduler.cli import local, policies, preview, release_pods, run
+from descheduler.cli import history, local, policies, preview, release_pods, run
 from descheduler.errors import UserError
 from descheduler.text import printable
 
@@ -12,7 +12,7 @@ from descheduler.text import printable
 app = run.app
 app.rich_markup_mode = None
 app.pretty_exceptions_enable = False
-for module in (preview, policies, local, release_pods):
+for module in (preview, history, policies, local, release_pods):
     app.add_typer(module.app)
 
 

@@ -20,7 +20,7 @@ from descheduler.planning.plan import Command, Move, Plan
 from descheduler.policy import status
 from descheduler.policy.approval import needing_approval
 from descheduler.policy.history import RunStatus
-from descheduler.policy.status import PLANNED, Result, moment
+from descheduler.policy.status import PLANNED, RunResult, moment
 from descheduler.privacy import for_namespace
 from descheduler.text import listed, plural
 
@@ -101,7 +101,7 @@ class Approvals:
             trigger=record.head.trigger,
             start_time=moment(now),
             expiry_time=moment(now + request.policy.spec.approval_expires_after.seconds),
-            result=Result.AWAITING_APPROVAL,
+            result=RunResult.AWAITING_APPROVAL,
             summary=f"{plural(len(moves), 'pod')} to evict, by {strategies}",
             planned=len(moves),
             evictions=list(map(entries.of_move, moves)),
@@ -114,7 +114,7 @@ class Approvals:
         policy = request.id.policy
         note = f"{plural(len(moves), 'eviction')} planned; to consent: descheduler approve {name}"
         log.info("Policy %s: %s", policy.name, note, extra={"policy": policy.name, "run": name})
-        self._events.emit(policy_ref(policy.name, policy.uid), Result.AWAITING_APPROVAL, note)
+        self._events.emit(policy_ref(policy.name, policy.uid), RunResult.AWAITING_APPROVAL, note)
         try:
             snapshot = self._cluster.snapshot()
         except UserError:
@@ -126,7 +126,7 @@ class Approvals:
             pods = listed(move.pod.name for move in own)
             note = f"Run {name} would evict {pods}, if approved ({own[0].step.strategy}): "
             why = for_namespace(own[0].why, about.namespace, snapshot.namespaces)
-            self._events.emit(about, Result.AWAITING_APPROVAL, note + why)
+            self._events.emit(about, RunResult.AWAITING_APPROVAL, note + why)
 
 
 def _moves(commands: Iterable[Command]) -> list[Move]:

@@ -7,7 +7,7 @@ from descheduler.execution.events import Result, RunEvent
 from descheduler.planning.plan import Step
 
 
-class Attempt(NamedTuple):
+class EvictionAttempt(NamedTuple):
     namespace: str
     pod: str
     node: str
@@ -15,13 +15,15 @@ class Attempt(NamedTuple):
     result: str
 
 
-def attempt_of(event: RunEvent) -> Attempt | None:
+def attempt_of(event: RunEvent) -> EvictionAttempt | None:
     """A dry run's moves count as successes."""
     match event:
         case events.Evicted(eviction=it) | events.WouldEvict(eviction=it):
             result = event.result if isinstance(event, events.Evicted) else Result.SUCCESS
-            return Attempt(it.namespace, it.pod, it.node, it.step, result.value)
+            return EvictionAttempt(it.namespace, it.pod, it.node, it.step, result.value)
         case events.Refused(refusal=refusal):
             pod = refusal.pod
-            return Attempt(pod.namespace, pod.name, pod.node, refusal.step, Result.ERROR.value)
+            return EvictionAttempt(
+                pod.namespace, pod.name, pod.node, refusal.step, Result.ERROR.value
+            )
     return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from descheduler.controller.sizes import clip
 from descheduler.controller.status import PolicyState
 from descheduler.policy import status, timing
-from descheduler.policy.status import BAD_OUTCOMES, Result, moment, stamp
+from descheduler.policy.status import BAD_OUTCOMES, RunResult, moment, stamp
 from descheduler.text import plural, shorten
 
 RUN_REQUEST = "descheduler.io/run-requested-at"
@@ -21,21 +21,21 @@ class ConditionType(Enum):
     STALLED = auto()  # somebody should look
 
 
-class Health(NamedTuple):
-    """The one condition that is true."""
+class TrueCondition(NamedTuple):
+    """Exactly one of the three is true."""
 
     type: ConditionType
     reason: str
     message: str
 
 
-def health(state: PolicyState, cache_error: str, now: float) -> Health:
+def true_condition(state: PolicyState, cache_error: str, now: float) -> TrueCondition:
     """`cache_error` says why the cluster cannot be seen at present, if it cannot."""
     policy, run = state.revision.policy, state.last_run
     if run and run.generation != state.revision.generation:
         run = None
     if not policy:
-        return Health(ConditionType.STALLED, "InvalidPolicy", state.revision.problem)
+        return TrueCondition(ConditionType.STALLED, "InvalidPolicy", state.revision.problem)
     if policy.spec.suspend:
         return _ready("Suspended", "spec.suspend is true, so nothing is evicted")
     if trouble := _braked(state, now) or _failing(run, cache_error):
@@ -56,43 +56,45 @@ def health(state: PolicyState, cache_error: str, now: float) -> Health:
     return _ready("Scheduled", "Waiting for the next run")
 
 
-def _ready(reason: str, *sentences: str | None) -> Health:
+def _ready(reason: str, *sentences: str | None) -> TrueCondition:
     message = " ".join(f"{text.rstrip('.')}." for text in sentences if text)
-    return Health(ConditionType.READY, reason, message)
+    return TrueCondition(ConditionType.READY, reason, message)
 
 
-def _braked(state: PolicyState, now: float) -> Health | None:
+def _braked(state: PolicyState, now: float) -> TrueCondition | None:
     if pause := state.pause(now):
         resume = f"Paused until {stamp(pause.until)}; to resume sooner, {_RESUME}."
-        return Health(ConditionType.STALLED, "Paused", f"{pause.message.rstrip('.')}. {resume}")
+        return TrueCondition(
+            ConditionType.STALLED, "Paused", f"{pause.message.rstrip('.')}. {resume}"
+        )
     if missing := state.brake.missing:
         resume = f"No pod is moved until it is available; to resume sooner, {_RESUME}."
         message = f"{missing.rstrip('.')}. {resume}"
-        return Health(ConditionType.STALLED, "ReplacementMissing", message)
+        return TrueCondition(ConditionType.STALLED, "ReplacementMissing", message)
     return None
 
 
-def _failing(run: status.Run | None, cache_error: str) -> Health | None:
+def _failing(run: status.Run | None, cache_error: str) -> TrueCondition | None:
     if cache_error:
-        return Health(ConditionType.RECONCILING, "ClusterUnreadable", cache_error)
-    if run and run.result == Result.FAILED:
-        return Health(ConditionType.RECONCILING, "RunFailed", run.message or "")
+        return TrueCondition(ConditionType.RECONCILING, "ClusterUnreadable", cache_error)
+    if run and run.result == RunResult.FAILED:
+        return TrueCondition(ConditionType.RECONCILING, "RunFailed", run.message or "")
     for result in run.strategies if run else ():
         if result.error:
             message = f"{result.strategy}: {result.error}"
-            return Health(ConditionType.STALLED, "PluginFailed", message)
+            return TrueCondition(ConditionType.STALLED, "PluginFailed", message)
     return None
 
 
-def _of_run(run: status.Run) -> Health:
+def _of_run(run: status.Run) -> TrueCondition:
     sentences = [shorten(run.summary, _BRIEF), run.message]
     if run.evictions and (worst := run.evictions[0]).outcome in BAD_OUTCOMES:
         sentences.append(f"{worst.outcome}: {worst.namespace}/{worst.pod}: {worst.message}")
-    return _ready("Running" if run.result == Result.RUNNING else f"Run{run.result}", *sentences)
+    return _ready("Running" if run.result == RunResult.RUNNING else f"Run{run.result}", *sentences)
 
 
 def conditions(
-    current: Health, generation: int, previous: Sequence[status.Condition], now: float
+    current: TrueCondition, generation: int, previous: Sequence[status.Condition], now: float
 ) -> list[status.Condition]:
     since = {(old.type, old.status): old.last_transition_time for old in previous}
     result = []

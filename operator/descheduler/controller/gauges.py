@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from prometheus_client.core import GaugeMetricFamily
 
-from descheduler.controller.conditions import ConditionType, health
+from descheduler.controller.conditions import ConditionType, true_condition
 from descheduler.controller.status import PolicyState
 
 # The meaning of each, and its label besides `policy`.
@@ -37,7 +37,7 @@ def policy_gauges(
 def _samples(
     state: PolicyState, cache_error: str, now: float
 ) -> Iterator[tuple[str, list[str], float]]:
-    yield "policy_ready", [], health(state, cache_error, now).type == ConditionType.READY
+    yield "policy_ready", [], true_condition(state, cache_error, now).type == ConditionType.READY
     yield "backoffs", [], sum(backoff.until > now for backoff in state.brake.backoffs.values())
     yield "awaiting_approval", [], state.waiting.evictions if state.waiting else 0
     yield "held", ["Paused"], bool(state.pause(now))

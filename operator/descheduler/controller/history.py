@@ -12,7 +12,7 @@ from descheduler.execution.events import PolicyId, RunEvent
 from descheduler.execution.ports import Clock
 from descheduler.kube.client import ApiError
 from descheduler.policy.history import NOT_INSTALLED, RunObject
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class History:
         ):
             if not run.status or run.status.policy_uid != policy.uid:
                 continue
-            if run.status.result != Result.AWAITING_APPROVAL:
+            if run.status.result != RunResult.AWAITING_APPROVAL:
                 runs.append(self._unclaimed.pop(run.metadata.name))
             elif policy not in self._waiting:
                 self._waiting[policy] = self._unclaimed.pop(run.metadata.name)
@@ -94,7 +94,7 @@ class History:
     def on_event(self, event: RunEvent, record: RunRecord) -> None:
         if not record.name or not (record.outcomes.total() or record.head.name):
             return
-        ended = record.head.result != Result.RUNNING
+        ended = record.head.result != RunResult.RUNNING
         prompt = isinstance(event, RunEnded) or (ended and not record.in_flight)
         if prompt:
             self._written.pop(record.name, None)
@@ -138,7 +138,7 @@ class History:
             if record.version == version:
                 del self._unwritten[name]
             record.show_name()
-            if record.head.result == Result.RUNNING or record.in_flight:
+            if record.head.result == RunResult.RUNNING or record.in_flight:
                 pause = max(self._objects.size_of(name) / BYTES_PER_SECOND, _SHORTEST_WAIT)
                 self._written[name] = self._clock.monotonic() + pause
 
@@ -147,9 +147,9 @@ class History:
         now = self._clock.now()
         for name, run in list(self._unclaimed.items()):
             assert run.status
-            if run.status.result == Result.AWAITING_APPROVAL:
+            if run.status.result == RunResult.AWAITING_APPROVAL:
                 why = "its policy was deleted, or has a newer plan"
-                status = run_status.lapsed(run.status, Result.SUPERSEDED, why, now)
+                status = run_status.lapsed(run.status, RunResult.SUPERSEDED, why, now)
             else:
                 record = stored.record_of(
                     PolicyId(run.spec.policy, run.status.policy_uid), run.status

@@ -181,7 +181,7 @@ class Leader:
 
     def _render(self, state: PolicyState, previous: PolicyStatus) -> PolicyStatus:
         now, generation = self._clock.now(), state.revision.generation
-        health = conditions.health(state, self._cache.problem, now)
+        health = conditions.true_condition(state, self._cache.problem, now)
         remarks = [
             f"the operator may not list {kind.resource}, so {kind.without}"
             for kind in self._cache.unread

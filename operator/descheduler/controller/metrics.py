@@ -12,7 +12,7 @@ from prometheus_client.metrics import MetricWrapperBase
 from prometheus_client.registry import Collector
 
 from descheduler.cluster.objects import Namespace
-from descheduler.controller.attempts import Attempt, attempt_of
+from descheduler.controller.attempts import EvictionAttempt, attempt_of
 from descheduler.controller.gauges import policy_gauges
 from descheduler.controller.run_record import RunEnded, RunRecord
 from descheduler.controller.status import PolicyState
@@ -111,7 +111,7 @@ class Metrics(Collector):
             case RunEnded():
                 self._ended(event, record)
 
-    def _count(self, attempt: Attempt) -> None:
+    def _count(self, attempt: EvictionAttempt) -> None:
         self._child(
             self._evicted,
             result=attempt.result,
@@ -141,7 +141,7 @@ class Metrics(Collector):
                 scope = {Reason.NODE_LIMIT: pod.node, Reason.NAMESPACE_LIMIT: pod.namespace}
                 hits[refusal.step, reason, scope.get(reason)] = pod
         for (step, reason, _), pod in hits.items():
-            self._count(Attempt(pod.namespace, pod.name, pod.node, step, _LIMITS[reason]))
+            self._count(EvictionAttempt(pod.namespace, pod.name, pod.node, step, _LIMITS[reason]))
         self._prune(self._states())
 
     def collect(self) -> Iterator[Metric]:

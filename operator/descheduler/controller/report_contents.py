@@ -22,7 +22,7 @@ S = TypeVar("S", bound=Stored)
 Finding = ReportedEviction | Staying  # a planned eviction, or pods that stay
 
 
-class Source(NamedTuple):
+class FindingSource(NamedTuple):
     """Where a list of findings comes from. Each replaces only its own."""
 
     policy: str
@@ -39,7 +39,7 @@ class ReportContents:
         self._totals: Counter[str] = Counter()
         # Up to this time, an eviction that a stored report lacks was counted and then cut.
         self._cut_until: dict[str, datetime] = {}
-        self._findings: dict[Source, dict[str, list[Finding]]] = {}  # by namespace
+        self._findings: dict[FindingSource, dict[str, list[Finding]]] = {}  # by namespace
 
     def restore(self, stored: dict[str, Report]) -> None:
         """Adds what was stored to what has happened since, which is newer."""
@@ -53,7 +53,7 @@ class ReportContents:
             found: list[tuple[str, Finding]] = [(REFUSALS, each) for each in report.staying]
             found += [(WAITING if each.run else DRY_RUN, each) for each in report.planned]
             for kind, entry in found:
-                if (source := Source(entry.policy, kind)) not in known:
+                if (source := FindingSource(entry.policy, kind)) not in known:
                     self._findings.setdefault(source, {}).setdefault(namespace, []).append(entry)
                 else:
                     self.changed.add(namespace)
@@ -79,7 +79,9 @@ class ReportContents:
             if missed or (known and known.outcome == Outcome.IN_FLIGHT != entry.outcome):
                 self.add_eviction(entry)
 
-    def set_planned(self, source: Source, run: str | None, planned: Iterable[Eviction]) -> None:
+    def set_planned(
+        self, source: FindingSource, run: str | None, planned: Iterable[Eviction]
+    ) -> None:
         by_namespace: dict[str, list[Finding]] = defaultdict(list)
         for entry in planned:
             by_namespace[entry.namespace].append(ReportedEviction.of(entry, source.policy, run))
@@ -93,7 +95,7 @@ class ReportContents:
         by_namespace: dict[str, list[Finding]] = defaultdict(list)
         for (workload, _, _), group in sorted(groups.items(), key=lambda item: item[0]):
             by_namespace[workload.namespace].append(_staying(policy, workload, group))
-        self._replace(Source(policy, REFUSALS), by_namespace)
+        self._replace(FindingSource(policy, REFUSALS), by_namespace)
 
     def clear_findings(self, stale: Container[str]) -> None:
         """Forgets what these policies planned and refused. Their evictions stay."""
@@ -145,7 +147,7 @@ class ReportContents:
         shrink(data, limit, [data["evictions"], data["planned"], data["staying"]])
         return data
 
-    def _replace(self, source: Source, new: dict[str, list[Finding]]) -> None:
+    def _replace(self, source: FindingSource, new: dict[str, list[Finding]]) -> None:
         old = self._findings.get(source, {})
         for namespace in old.keys() | new.keys():
             if _gist(old.get(namespace, [])) != _gist(new.get(namespace, [])):

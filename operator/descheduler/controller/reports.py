@@ -8,7 +8,7 @@ from typing import Any
 
 from descheduler.controller import entries
 from descheduler.controller.history import describe
-from descheduler.controller.report_contents import DRY_RUN, WAITING, ReportContents, Source
+from descheduler.controller.report_contents import DRY_RUN, WAITING, FindingSource, ReportContents
 from descheduler.controller.run_record import RunEnded, RunInherited, RunRecord
 from descheduler.controller.status_writer import JSON_PATCH
 from descheduler.controller.tasks import Complaint, wait
@@ -27,7 +27,7 @@ from descheduler.policy.history import (
     RunObject,
     reports_path,
 )
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class Reports:
             case events.Evicted() | events.Settled():
                 entry = entries.of_eviction(event.eviction)
                 self._contents.add_eviction(ReportedEviction.of(entry, policy, record.name or None))
-                if record.head.result != Result.RUNNING and not record.in_flight:
+                if record.head.result != RunResult.RUNNING and not record.in_flight:
                     self._wake.set()
             case RunInherited() if not record.head.dry_run:
                 run = record.name or None
@@ -68,20 +68,20 @@ class Reports:
                 self._contents.catch_up(known)
                 self._wake.set()
             case RunEnded():
-                if event.result == Result.COMPLETED:
+                if event.result == RunResult.COMPLETED:
                     self._set_findings(policy, record)
                 self._wake.set()
 
     def _set_findings(self, policy: str, record: RunRecord) -> None:
         planned = record.evictions.values() if record.head.dry_run else ()
-        self._contents.set_planned(Source(policy, DRY_RUN), None, planned)
+        self._contents.set_planned(FindingSource(policy, DRY_RUN), None, planned)
         with suppress(UserError):  # While the cache is being filled again, the old ones stand.
             self._contents.set_staying(policy, record.refusals or (), self._cluster.snapshot())
 
     def set_waiting(self, policy: str, run: RunObject | None) -> None:
         planned = run.status.evictions if run and run.status else ()
         name = run.metadata.name if run else None
-        self._contents.set_planned(Source(policy, WAITING), name, planned)
+        self._contents.set_planned(FindingSource(policy, WAITING), name, planned)
         self._wake.set()
 
     def wake(self) -> None:

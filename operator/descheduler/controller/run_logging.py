@@ -5,7 +5,7 @@ import logging
 from descheduler.controller.run_record import RunEnded, RunRecord
 from descheduler.execution.events import RunEvent
 from descheduler.kube.events import Events, policy_ref
-from descheduler.policy.status import PLANNED, Result
+from descheduler.policy.status import PLANNED, RunResult
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class RunLogger:
             for refusal in record.refusals or ():
                 detail = refusal.objection.detail
                 log.debug("Policy %s: kept %s: %s", policy.name, refusal.pod, detail)
-        failed = event.result == Result.FAILED
+        failed = event.result == RunResult.FAILED
         note = f"{run.result}: {run.message}. {run.summary}" if run.message else run.summary
         fields = {"policy": policy.name, "result": run.result, "evicted": run.evicted}
         level = logging.ERROR if failed else logging.INFO

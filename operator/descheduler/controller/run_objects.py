@@ -11,7 +11,7 @@ from descheduler.kube.client import Api, ApiError
 from descheduler.kube.history import each
 from descheduler.policy.document import API_VERSION
 from descheduler.policy.history import RUN_KIND, RUNS, RunObject, RunSpec, RunStatus
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 
 MAX_RUNS = 2500
 MAX_TOTAL_BYTES = 32 * 2**20
@@ -131,5 +131,5 @@ class RunObjects:
             self._index[name] = _Stored(policy, 0, 0, False)
             return
         time = (status.completion_time or status.start_time).timestamp()
-        lapsed = status.result in (Result.SUPERSEDED, Result.EXPIRED)
+        lapsed = status.result in (RunResult.SUPERSEDED, RunResult.EXPIRED)
         self._index[name] = _Stored(policy, time, size(status.as_json()), lapsed)

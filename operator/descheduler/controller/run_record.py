@@ -13,7 +13,7 @@ from descheduler.execution import events
 from descheduler.execution.events import Outcome, RunEvent, RunId
 from descheduler.planning.plan import Move, Refusal, StepReport
 from descheduler.policy import status
-from descheduler.policy.status import BAD_OUTCOMES, DROPPED, PLANNED, UNKNOWN, Result
+from descheduler.policy.status import BAD_OUTCOMES, DROPPED, PLANNED, UNKNOWN, RunResult
 from descheduler.text import plural
 
 SAMPLE = 50
@@ -29,7 +29,7 @@ class RunBegan(RunEvent):
 class RunEnded(RunEvent):
     """Outcomes can still arrive afterwards."""
 
-    result: Result
+    result: RunResult
     message: str
     time: float
     seconds: float = 0
@@ -83,7 +83,7 @@ class RunRecord:
 
     @property
     def unfinished(self) -> bool:
-        return self.head.result not in (Result.COMPLETED, Result.STOPPED)
+        return self.head.result not in (RunResult.COMPLETED, RunResult.STOPPED)
 
     def add(self, stored: Iterable[status.Eviction]) -> None:
         """Takes stored entries, which are already counted. Of two, one with an outcome is newer."""
@@ -121,7 +121,7 @@ class RunRecord:
     def _advance(self, event: RunBegan | RunEnded | RunAbandoned) -> None:
         match event:
             case RunBegan():
-                self._update(result=Result.RUNNING, completion_time=None, message=None)
+                self._update(result=RunResult.RUNNING, completion_time=None, message=None)
             case RunEnded():
                 ended, message = status.moment(event.time), clip(event.message, 1024) or None
                 self._update(result=event.result, completion_time=ended, message=message)
@@ -181,8 +181,8 @@ class RunRecord:
 
     def interrupt(self) -> None:
         """With no completionTime it stays plain that the counts may be short."""
-        if self.head.result == Result.RUNNING:
-            self._update(result=Result.INTERRUPTED, message="the operator that ran it went away")
+        if self.head.result == RunResult.RUNNING:
+            self._update(result=RunResult.INTERRUPTED, message="the operator that ran it went away")
 
     def catch_up(self, evicted: int, outcomes: Mapping[str, int]) -> None:
         """Takes the journal's counts, unless it knows of fewer evictions than were stored."""

@@ -8,7 +8,7 @@ from descheduler.controller.sizes import clip, size
 from descheduler.execution.events import Outcome
 from descheduler.policy import status
 from descheduler.policy.history import RunStatus
-from descheduler.policy.status import BAD_OUTCOMES, DROPPED, PLANNED, Result
+from descheduler.policy.status import BAD_OUTCOMES, DROPPED, PLANNED, RunResult
 
 MAX_RUN_BYTES = 768 * 1024  # half of what etcd takes by default
 _FROM_RUN = status.Run.model_fields.keys() - {"evictions"}
@@ -50,7 +50,7 @@ def fitting(entries: Iterable[status.Eviction], room: int) -> list[status.Evicti
     return taken
 
 
-def lapsed(plan: RunStatus, result: Result, why: str, now: float) -> RunStatus:
+def lapsed(plan: RunStatus, result: RunResult, why: str, now: float) -> RunStatus:
     """A plan that waited, and will not be carried out."""
     return plan.model_copy(
         update={
@@ -65,4 +65,4 @@ def lapsed(plan: RunStatus, result: Result, why: str, now: float) -> RunStatus:
 def unfinished(run: RunStatus) -> bool:
     """Whether a new leader has anything to add to it."""
     open_ended = any(entry.outcome in (PLANNED, Outcome.IN_FLIGHT) for entry in run.evictions)
-    return open_ended or run.result == Result.RUNNING or Outcome.IN_FLIGHT in run.outcomes
+    return open_ended or run.result == RunResult.RUNNING or Outcome.IN_FLIGHT in run.outcomes

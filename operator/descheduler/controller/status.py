@@ -10,7 +10,7 @@ from descheduler.execution import events
 from descheduler.execution.events import BrakeState, Pause, PolicyId, RunEvent, RunId
 from descheduler.policy import status
 from descheduler.policy.compile import Policy
-from descheduler.policy.status import PolicyStatus, Result, moment
+from descheduler.policy.status import PolicyStatus, RunResult, moment
 
 BACKOFFS = 200
 
@@ -37,7 +37,7 @@ class PolicyState:
     total_evicted: int = 0
     last: RunRecord | None = None  # the run under way, or else the latest one
     last_success: float = 0
-    waiting: status.WaitingPlan | None = None
+    waiting: status.PendingApproval | None = None
     _earlier: dict[RunId, RunRecord] = field(default_factory=dict)  # with evictions in flight
     _rendered: tuple[RunRecord, int, status.Run] | None = None
 
@@ -77,7 +77,7 @@ class PolicyState:
         """Returns the record of the event's run. One that nobody stored gets a nameless one."""
         record = next((each for each in self.records if each.id == event.run), None)
         if record is None:
-            head = status.Run(start_time=moment(event.run.started), result=Result.INTERRUPTED)
+            head = status.Run(start_time=moment(event.run.started), result=RunResult.INTERRUPTED)
             record = RunRecord(event.run, head)
         record.apply(event)
         match event:
@@ -85,7 +85,7 @@ class PolicyState:
                 self.total_evicted += 1
             case events.Retracted():
                 self.total_evicted = max(self.total_evicted - 1, 0)
-            case RunEnded(result=Result.COMPLETED):
+            case RunEnded(result=RunResult.COMPLETED):
                 self.last_success = event.time
         return record
 

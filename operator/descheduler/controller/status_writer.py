@@ -19,7 +19,7 @@ from descheduler.execution.ports import Clock
 from descheduler.kube.client import Api, ApiError
 from descheduler.kube.events import Events, policy_ref
 from descheduler.policy.document import API_VERSION, PLURAL
-from descheduler.policy.status import PolicyStatus, Result
+from descheduler.policy.status import PolicyStatus, RunResult
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ class StatusWriter(StateStore):
             return False
         started, waiters = self._clock.monotonic(), list(self._waiters)
         current = self._render(self.saved)
-        running = current.last_run and current.last_run.result == Result.RUNNING
+        running = current.last_run and current.last_run.result == RunResult.RUNNING
         try:
             if current != self.saved or self._overwritten:
                 await self._write(current)

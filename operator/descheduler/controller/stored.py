@@ -16,7 +16,7 @@ from descheduler.controller.status import PolicyState, Revision
 from descheduler.execution import backoffs
 from descheduler.execution.events import Backoff, BrakeState, Outcome, Pause, PolicyId, RunId
 from descheduler.policy import status
-from descheduler.policy.status import BAD_OUTCOMES, PolicyStatus, Result
+from descheduler.policy.status import BAD_OUTCOMES, PolicyStatus, RunResult
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def restore(id: PolicyId, saved: PolicyStatus, now: float) -> PolicyState:
     )
     if run := saved.last_run:
         state.open(record_of(id, run))
-        if run.result == Result.COMPLETED and run.completion_time:
+        if run.result == RunResult.COMPLETED and run.completion_time:
             state.last_success = _between(0, run.completion_time, now)
     return state
 

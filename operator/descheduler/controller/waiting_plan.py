@@ -18,7 +18,7 @@ from descheduler.execution.events import PolicyId, RunId
 from descheduler.execution.ports import Clock
 from descheduler.policy import status
 from descheduler.policy.history import Metadata, RunObject, RunSpec, RunStatus
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 
 log = logging.getLogger(__name__)
 
@@ -49,12 +49,12 @@ class WaitingPlan:
         return bool(self._run and self._run.spec.approved)
 
     @property
-    def unapproved(self) -> status.WaitingPlan | None:
+    def unapproved(self) -> status.PendingApproval | None:
         """As the policy's status shows it."""
         run = self._run
         if not run or not run.status or not run.status.expiry_time or run.spec.approved:
             return None
-        return status.WaitingPlan(
+        return status.PendingApproval(
             run=run.metadata.name, evictions=run.status.planned, expiry_time=run.status.expiry_time
         )
 
@@ -73,9 +73,9 @@ class WaitingPlan:
         assert run.status
         expiry = run.status.expiry_time
         if run.status.generation != generation:
-            await self._lapse(Result.SUPERSEDED, "its policy was changed")
+            await self._lapse(RunResult.SUPERSEDED, "its policy was changed")
         elif not expiry or expiry.timestamp() <= self._clock.now():
-            await self._lapse(Result.EXPIRED, "it was not approved and begun in time")
+            await self._lapse(RunResult.EXPIRED, "it was not approved and begun in time")
         elif (spec := await self._objects.spec_of(run)) is None:
             log.info("Policy %s: run %s was deleted", self._policy.name, run.metadata.name)
             self._set(None)
@@ -87,7 +87,7 @@ class WaitingPlan:
             spec = RunSpec(policy=self._policy.name, approved=approved)
             self._run = self._run.model_copy(update={"spec": spec})
 
-    async def _lapse(self, result: Result, why: str, approved: bool | None = None) -> bool:
+    async def _lapse(self, result: RunResult, why: str, approved: bool | None = None) -> bool:
         run = self._run
         assert run
         assert run.status
@@ -104,7 +104,7 @@ class WaitingPlan:
             if plan and _moves(old.status.evictions) == _moves(plan.evictions):
                 return ""
             why = "a newer plan took its place" if plan else "its evictions are no longer needed"
-            if not await self._lapse(Result.SUPERSEDED, why, approved=False):
+            if not await self._lapse(RunResult.SUPERSEDED, why, approved=False):
                 await self._follow(old, old.status.generation)
                 if self._run:
                     return ""  # It has just been approved, and so comes first.
@@ -125,7 +125,7 @@ class WaitingPlan:
         run = self._run
         assert run
         assert run.status
-        fields = {"name": run.metadata.name, "result": Result.RUNNING}
+        fields = {"name": run.metadata.name, "result": RunResult.RUNNING}
         record = RunRecord(id, head.model_copy(update=fields))
         record.add(run.status.evictions)
         try:

@@ -16,7 +16,7 @@ from descheduler.execution.ports import Clock
 from descheduler.execution.request import RunRequest
 from descheduler.policy import status, timing
 from descheduler.policy.compile import Policy
-from descheduler.policy.status import Result
+from descheduler.policy.status import RunResult
 
 if TYPE_CHECKING:  # a policy from a file has none, and a single run must start fast
     from descheduler.controller.waiting_plan import WaitingPlan
@@ -43,7 +43,7 @@ class StateStore:
 
 
 @dataclass
-class _Attempt:
+class _RunTask:
     task: asyncio.Task[Finished]
     stopped: str = ""  # why it was told to stop
 
@@ -71,7 +71,7 @@ class Worker:
         self._carry_out = run or (lambda request, _record: executor.run(request))
         self._blocked, self._peers, self._publish = blocked, peers, publish
         self._wake = asyncio.Event()
-        self._attempt: _Attempt | None = None
+        self._current: _RunTask | None = None
         self._once = False
         self._show_waiting()
 
@@ -109,9 +109,9 @@ class Worker:
 
     def stop_run(self, why: str) -> None:
         """Ends the run under way, if there is one, before its next eviction."""
-        if self._attempt and not self._attempt.stopped:
-            self._attempt.stopped = why
-            self._attempt.task.cancel()
+        if self._current and not self._current.stopped:
+            self._current.stopped = why
+            self._current.task.cancel()
 
     def wake(self) -> None:
         self._wake.set()
@@ -166,15 +166,15 @@ class Worker:
         self.state.open(record)
         self._publish(RunBegan(record.id))
         began = self._clock.monotonic()
-        attempt = self._attempt = _Attempt(asyncio.create_task(self._execute(policy, record)))
+        current = self._current = _RunTask(asyncio.create_task(self._execute(policy, record)))
         if self.state.revision is not revision:
             self.stop_run("the policy was changed")
         try:
-            await asyncio.wait([attempt.task])
+            await asyncio.wait([current.task])
         finally:
-            await stop(attempt.task)
-            self._attempt = None
-            result, message = _ending(attempt)
+            await stop(current.task)
+            self._current = None
+            result, message = _ending(current)
             seconds = self._clock.monotonic() - began
             self._show_waiting()
             self._publish(RunEnded(record.id, result, message, self._clock.now(), seconds))
@@ -219,10 +219,10 @@ class Worker:
             return Finished(record.id, error=f"internal error: {error!r}")
 
     def _gate(self, policy: Policy) -> str:
-        if not self._attempt:
+        if not self._current:
             return "its run has ended"
-        if self._attempt.stopped:
-            return self._attempt.stopped
+        if self._current.stopped:
+            return self._current.stopped
         if not timing.window_open(policy.spec, self._clock.now()):
             return _WINDOW_CLOSED
         return self.store.stale_reason()
@@ -236,7 +236,7 @@ class Worker:
         """An unfinished run is retried. A failed one waits as long as it has lasted so far."""
         if self._can_resume(record):
             now = self._clock.now()
-            lasted = now - record.id.started if record.head.result == Result.FAILED else 0
+            lasted = now - record.id.started if record.head.result == RunResult.FAILED else 0
             self.state.schedule.resume_in(min(max(lasted, SHORTEST_RETRY), LONGEST_RETRY), now)
 
     def _can_resume(self, record: RunRecord) -> bool:
@@ -252,15 +252,15 @@ class Worker:
         return counted and not record.evicted and not record.in_flight
 
 
-def _ending(attempt: _Attempt) -> tuple[Result, str]:
-    if attempt.stopped:
-        return Result.STOPPED, attempt.stopped
-    if attempt.task.cancelled():
-        return Result.INTERRUPTED, "the operator stopped"
-    finished = attempt.task.result()
+def _ending(current: _RunTask) -> tuple[RunResult, str]:
+    if current.stopped:
+        return RunResult.STOPPED, current.stopped
+    if current.task.cancelled():
+        return RunResult.INTERRUPTED, "the operator stopped"
+    finished = current.task.result()
     if finished.error:
-        return Result.FAILED, finished.error
+        return RunResult.FAILED, finished.error
     if not finished.stopped:
-        return Result.COMPLETED, ""
+        return RunResult.COMPLETED, ""
     intended = finished.braked or finished.stopped == _WINDOW_CLOSED
-    return Result.STOPPED if intended else Result.INTERRUPTED, finished.stopped
+    return RunResult.STOPPED if intended else RunResult.INTERRUPTED, finished.stopped

@@ -21,7 +21,7 @@ from descheduler.policy.history import (
     RunStatus,
 )
 from descheduler.policy.schema import Schema, choices, default_of, schema_of, type_name
-from descheduler.policy.status import PolicyStatus, Result
+from descheduler.policy.status import PolicyStatus, RunResult
 
 _KEEP = "x-kubernetes-preserve-unknown-fields"
 _READY = '.status.conditions[?(@.type=="Ready")]'
@@ -65,7 +65,7 @@ def run_definition() -> dict[str, Any]:
         "self.spec.policy == oldSelf.spec.policy": "spec.policy cannot be changed",
         # The plan and this word are written together, so nobody consents to a plan unseen.
         "self.spec.approved == oldSelf.spec.approved || has(self.status) && "
-        f"has(self.status.result) && self.status.result == '{Result.AWAITING_APPROVAL}'": (
+        f"has(self.status.result) && self.status.result == '{RunResult.AWAITING_APPROVAL}'": (
             "this run is not awaiting approval; see its status.result"
         ),
     }

@@ -28,7 +28,7 @@ def stamp(seconds: float) -> str:
     return f"{moment(seconds):%Y-%m-%dT%H:%M:%SZ}"
 
 
-class Result(StrEnum):
+class RunResult(StrEnum):
     """The words that this release writes in a run's `result`."""
 
     RUNNING = "Running"
@@ -175,7 +175,7 @@ class Pause(Stored):
     message: str = Field(description="What went wrong, and the likely cause.")
 
 
-class WaitingPlan(Stored):
+class PendingApproval(Stored):
     """A plan that has not been carried out, because it needs approval."""
 
     run: str = Field(description="The DeschedulerRun that holds it.")
@@ -196,7 +196,7 @@ class PolicyStatus(Stored):
         None, description="When the next run is due. Absent while suspended or invalid."
     )
     last_run: Run | None = Field(None, description="The run under way, or else the latest one.")
-    awaiting_approval: WaitingPlan | None = Field(
+    awaiting_approval: PendingApproval | None = Field(
         None, description="Set while a plan waits for approval."
     )
     last_handled_run_request: str | None = Field(
