@@ -216,3 +216,22 @@ async def test_an_incident_holds_optional_moves_and_not_required_ones():
         await asyncio.sleep(1)
         assert not report.brake.incident
         assert (await finish(executor, run_of(plugins))).evicted == 1
+
+
+@pytest.mark.parametrize(("unready_for", "evicted"), [(10, 14), (None, 3)])
+@virtual
+async def test_a_replacement_that_fails_soon_after_it_came_holds_the_rest(unready_for, evicted):
+    cluster = services()
+    cluster.start_seconds = lambda pod: 10
+    async with process(cluster) as executor:
+        _, task = start(executor, run_of())
+        await asyncio.sleep(15)
+        (pod,) = (pod for pod in cluster.items("Pod") if app_of(pod) == "svc00")
+        cluster.patch("Pod", pod["metadata"]["name"], {"status": {"conditions": []}})
+        await asyncio.sleep(9)
+        assert len(cluster.evicted) == 3
+        if unready_for:
+            cluster.start(pod)
+        await task
+    await single_run(cluster)
+    assert len(cluster.evicted) == evicted

@@ -118,3 +118,12 @@ def test_three_bad_outcomes_in_a_row_pause_the_policy_for_longer_each_time():
     brake = backoffs.expire(brake, 3600)
     assert not brake.pause
     assert backoffs.lengthen_streak(brake, Outcome.BOUNCED, "e", 4000).pause.until == 4000 + 7200
+
+
+def test_a_command_that_needs_anothers_room_is_not_begun_before_it_and_falls_with_it():
+    a, b1 = move_of("a"), move_of("b1")
+    b2 = move_of("b2", after=(a.pod.uid,))
+    queue = MoveQueue([Command(None, (a,)), Command(None, (b1, b2))])
+    assert [queue.is_blocked(move) for move in (a, b1, b2)] == [False, True, True]
+    queue.drop(a, Objection(Reason.PROTECTED, "it is protected"))
+    assert (bool(queue), len(queue.dropped)) == (False, 3)

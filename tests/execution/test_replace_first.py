@@ -117,3 +117,17 @@ async def test_a_write_that_was_given_up_on_and_lands_later_is_taken_back():
         await executor.run(first())
         await asyncio.sleep(30)
     assert (serving(cluster), is_detached(cluster), cluster.evicted) == (["web-0"], False, [])
+
+
+@virtual
+async def test_the_pod_returns_if_its_eviction_got_no_answer_and_had_no_effect():
+    async def silence(method, path, body):
+        if path.endswith("/eviction"):
+            raise Unreachable("no answer")
+
+    cluster = lone()
+    cluster.intercept = silence
+    report = await single_run(cluster, first(), allow_replace_first=True)
+    await asyncio.sleep(1)
+    assert (report.outcomes, report.evicted) == ({Outcome.KEPT: 1}, 0)
+    assert (serving(cluster), is_detached(cluster)) == (["web-0"], False)

@@ -260,7 +260,7 @@ class Executor:
             method.see_pod(old, new)
 
     def _see_node(self, old: Node | None, new: Node | None) -> None:
-        self._tracker.see_node(old, new)
+        self._tracker.activity.see_node(old, new)
         self._brakes.see_node(old, new)
         for method in self._methods:
             method.see_node(old, new)

@@ -73,7 +73,10 @@ class Journal:
     async def write(self, entries: Callable[[], Mapping[PolicyId, Entry]]) -> bool:
         """`entries` is asked once it is this call's turn, so callers that queue share one write."""
         async with self._lock:
-            if self._clock.monotonic() < self._retry_at or not self._leading():
+            if not self._leading():
+                entries()  # they are dropped, since the leader's will be newer by the time we lead
+                return True
+            if self._clock.monotonic() < self._retry_at:
                 return False
             changes = {_key(policy): _encode(entry) for policy, entry in entries().items()}
             try:

@@ -39,6 +39,9 @@ _BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
 _LASTING = (Reason.PROTECTED, Reason.OUT_OF_SCOPE, Reason.BACKED_OFF, Reason.CANNOT_OVERLAP)
 
 NOT_APPROVED = Objection(Reason.HELD, "this move, as it would be made now, has not been approved")
+_LEFT_FOR_LATER = Objection(
+    Reason.HELD, "it waits for pods that are slow to terminate, and is left to the next run"
+)
 
 
 @dataclass
@@ -94,7 +97,8 @@ class Mover:
                 if move := self._next(work):
                     await self._attempt(work, move)
                 elif queue and self._pacer.only_lingering():
-                    raise Stopped("the rest waits for pods that are slow to terminate")
+                    for waiting in list(queue.candidates()):
+                        self._drop(work, waiting, _LEFT_FOR_LATER)
                 elif queue:
                     # Changes come in bursts, and looking is not free with many moves waiting.
                     pause = 0.02 + 10 * (self._clock.monotonic() - began)
@@ -117,13 +121,13 @@ class Mover:
             verdict = pacing.decide(move, work.allowances[move.pod.uid], situation)
             if isinstance(verdict, Objection):
                 self._give_up(work, move, verdict, by_incident=verdict.detail == situation.incident)
-            elif verdict is None and not any(uid in queue for uid in move.after):
+            elif verdict is None and not queue.is_blocked(move):
                 self._dispatcher.queue(self._state.id, False)
                 return move
             elif verdict and verdict.everyone:
                 queuing = verdict is pacing.NO_PLACE
                 break
-            elif kind and not (move.steer or move.presumed):
+            elif kind and verdict and not (move.steer or move.presumed):
                 alike.add(kind)
         self._dispatcher.queue(self._state.id, queuing)
         return None
@@ -155,8 +159,11 @@ class Mover:
         """Unless it is `for_good`, the next plan may propose the move again."""
         if for_good:
             self._state.fail(move, objection)
-        self._commands.abandon(work.queue.command(move), f"{move.pod} stays: {objection.detail}")
+        known = len(work.queue.dropped)
         work.queue.drop(move, objection)
+        why = f"{move.pod} stays: {objection.detail}"
+        for refusal in work.queue.dropped[known:]:
+            self._commands.abandon(work.queue.command(refusal), why)
 
     async def _attempt(self, work: Work, planned: Move) -> None:
         if not work.queue.begun(planned) and not await self._can_finish(work, planned):

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from descheduler.cluster.objects import Owner
-from descheduler.cluster.owners import Replaces
-from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY, Pod
+from descheduler.cluster.owners import Replaces, migrates
+from descheduler.cluster.pods import EVICTION_IN_PROGRESS, Pod
 from descheduler.execution.events import Eviction, Miss, Outcome
 from descheduler.execution.tracked import Manner, Stage, TrackedEviction
 from descheduler.planning.plan import Intent, Move
@@ -58,7 +58,7 @@ def _staying(tracked: TrackedEviction, old: Pod, now: float) -> Ending | None:
         return Ending(Outcome.KEPT, "the request did not take effect") if late else None
     annotations = old.shape.annotations
     ended = tracked.migration_seen and EVICTION_IN_PROGRESS not in annotations
-    if ended or REQUEST_EVICT_ONLY not in annotations:
+    if ended or not migrates(old.shape):
         return Ending(Outcome.KEPT, "its migration was called off")
     if now - tracked.sent > TO_MIGRATE:
         return Ending(Outcome.KEPT, f"it had not migrated after {span(TO_MIGRATE)}")

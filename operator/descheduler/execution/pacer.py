@@ -50,6 +50,7 @@ class Pacer:
             missing=self._brakes.of(self._policy).missing,
             short={lost.record.workload for lost in self._tracker.missing if lost.holds},
             incident=self._brakes.incident,
+            relapse=self._tracker.relapse(self._policy),
         )
 
     def note_eviction(self, tracked: TrackedEviction) -> None:

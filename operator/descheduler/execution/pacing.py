@@ -57,6 +57,7 @@ class Situation:
     missing: str = ""  # this policy's replacements that never came
     short: Set[Workload] = frozenset()  # workloads that lack a replacement, from any policy
     incident: str = ""
+    relapse: str = ""  # names a replacement of this policy that came, and then failed
 
     @property
     def window(self) -> int:
@@ -76,7 +77,7 @@ class Situation:
 
     @cached_property
     def doubt(self) -> str:
-        return next((each.doubt for each in self.own if each.doubt), "")
+        return next((each.doubt for each in self.own if each.doubt), self.relapse)
 
     @cached_property
     def at_risk(self) -> Counter[bool]:

@@ -19,14 +19,11 @@ class MoveQueue:
     def __bool__(self) -> bool:
         return bool(self._moves)
 
-    def __contains__(self, uid: str) -> bool:
-        return uid in self._moves
-
     @property
     def unfinished(self) -> list[Command]:
         return list(self._begun.values())
 
-    def command(self, move: Move) -> Command:
+    def command(self, move: Move | Refusal) -> Command:
         return self._commands[move.pod.uid]
 
     def begun(self, move: Move) -> bool:
@@ -34,6 +31,15 @@ class MoveQueue:
 
     def left(self, command: Command) -> list[Move]:
         return [move for move in command.moves if move.pod.uid in self._moves]
+
+    def is_blocked(self, move: Move) -> bool:
+        """Whether a move that it waits for is still to be made. A command is not begun while any
+        of its moves waits for another command, which could not go on meanwhile."""
+        command = self.command(move)
+        members = () if self.begun(move) else command.moves
+        needed = (uid for member in members for uid in member.after if uid in self._moves)
+        foreign = any(self._commands[uid] is not command for uid in needed)
+        return foreign or any(uid in self._moves for uid in move.after)
 
     def candidates(self) -> Iterator[Move]:
         """A command that was begun comes first, and its step begins no other until it is done."""
@@ -50,12 +56,17 @@ class MoveQueue:
             self._begun.pop(move.step.index, None)
 
     def drop(self, move: Move, objection: Objection) -> None:
-        """What is left of its command goes with it."""
+        """What is left of its command goes with it, and so does whatever needed their room."""
         detail = f"it goes only with {move.pod}, and {objection.detail}"
         incomplete = Objection(Reason.GROUP_INCOMPLETE, detail)
         if self.begun(move):
             del self._begun[move.step.index]
-        for member in self.left(self.command(move)):
+        members = self.left(self.command(move))
+        for member in members:
             del self._moves[member.pod.uid]
             why = objection if member.pod.uid == move.pod.uid else incomplete
             self.dropped.append(Refusal(member.pod, member.step, member.why, why))
+        staying = {member.pod.uid for member in members}
+        for other in [each for each in self._moves.values() if not staying.isdisjoint(each.after)]:
+            if other.pod.uid in self._moves:
+                self.drop(other, incomplete)

@@ -163,7 +163,8 @@ class RunSupervisor:
     async def destination(self, attempt: Attempt) -> str:
         tracked = attempt.tracked
         chosen = tracked.record.predicted
-        if self._cluster.node(chosen) and not self._tracker.filled_since(chosen, tracked.checked):
+        filled = self._tracker.activity.filled_since(chosen, tracked.checked)
+        if self._cluster.node(chosen) and not filled:
             return chosen
         async with self._checking:
             view = self._tracker.snapshot(), self._progress(), self._usage.read()

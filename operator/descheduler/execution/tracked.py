@@ -86,6 +86,8 @@ class TrackedEviction:
     holds: bool = True  # whether it can keep its policy from evicting
     cleared: float | None = None  # since when the old pod is out of its replacement's way
     bound: float | None = None
+    ended: float = 0  # when it was settled
+    relapsed: float | None = None  # since when its replacement is no longer available
     migration_seen: bool = False
     behind: str = ""  # the lower ordinal that its StatefulSet waits for
     changes: Signal = field(default_factory=Signal)

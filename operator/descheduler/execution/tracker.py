@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from msgspec import structs
 
-from descheduler.cluster.objects import STEERING_TAINT, Node
 from descheduler.cluster.pods import EVICTION_IN_PROGRESS, Pod
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.execution import outcomes, replicas
+from descheduler.execution.activity import NodeActivity
 from descheduler.execution.events import (
     Begun,
     Evicted,
@@ -28,6 +28,8 @@ from descheduler.execution.tracked import Manner, Stage, StoredEviction, Tracked
 from descheduler.planning.plan import Move
 
 MISSING_SECONDS = 86400  # the longest that a replacement that never came holds its policy
+PROBATION_SECONDS = 120  # a replacement that fails this soon after it came has not come at all
+RELAPSE_SECONDS = 30  # how long it may be unready meanwhile
 BUDGET_LAG = 10  # seconds for a PodDisruptionBudget's status to show a recovery
 COUNT_SECONDS = 2  # between two counts of an owner's pods, which cost a pass over the cluster
 
@@ -38,12 +40,11 @@ class Tracker:
         # These are by the old pod's UID, oldest first.
         self._open: dict[str, TrackedEviction] = {}
         self._missing: dict[str, TrackedEviction] = {}  # settled, but the pod is still lost
+        self._on_probation: dict[str, TrackedEviction] = {}  # its replacement came, a moment ago
         self._counted: dict[str, float] = {}
         self._by_owner: dict[str, list[TrackedEviction]] = {}
         self._freed: dict[Hashable, float] = {}  # when each budget last got a pod back
-        # When somebody else last took room on each node, and last made room there.
-        self._filled: dict[str, float] = {}
-        self._vacated: dict[str, float] = {}
+        self.activity = NodeActivity(clock)
 
     def __iter__(self) -> Iterator[TrackedEviction]:
         return iter(self._open.values())
@@ -61,12 +62,16 @@ class Tracker:
     def missing(self) -> list[TrackedEviction]:
         return list(self._missing.values())
 
+    def relapse(self, policy: PolicyId) -> str:
+        """Names a replacement that was available a moment ago and is not now, if there is one."""
+        for tracked in self._on_probation.values():
+            if tracked.relapsed is not None and tracked.holds and tracked.run.policy == policy:
+                return f"the replacement of {tracked.record} is no longer Ready"
+        return ""
+
     def just_freed(self, budget: Hashable) -> bool:
         """Whether its status may not yet show that an eviction is over."""
         return budget in self._freed and self._clock.monotonic() - self._freed[budget] < BUDGET_LAG
-
-    def filled_since(self, node: str, time: float) -> bool:
-        return node in self._filled and self._filled[node] >= time
 
     def old_pod(self, tracked: TrackedEviction) -> Pod | None:
         pod = self._cluster.pod(tracked.key)
@@ -124,7 +129,7 @@ class Tracker:
 
     def release(self, policy: PolicyId) -> None:
         """Somebody has looked, so nothing that the policy has evicted so far holds it up."""
-        for tracked in (*self, *self.missing):
+        for tracked in self._all():
             if tracked.run.policy == policy:
                 tracked.holds = False
         self._changes.notify()
@@ -132,7 +137,7 @@ class Tracker:
     def adopt(self, policy: PolicyId, evictions: Sequence[StoredEviction]) -> None:
         """Follows on where another process left off."""
         for stored in evictions:
-            if stored.record.uid in self._open or stored.record.uid in self._missing:
+            if any(stored.record.uid == known.record.uid for known in self._all()):
                 continue
             age = min(max(self._clock.now() - stored.record.time, 0), MISSING_SECONDS)
             tracked = TrackedEviction(
@@ -190,10 +195,8 @@ class Tracker:
             ours = self._see_replacement(self._by_owner.get(pod.shape.owners[0].uid, ()), old, new)
         if ours:
             self._review(ours)
-        elif new and new.node and not (old and old.node):
-            self._filled[new.node] = self._clock.monotonic()
-        elif pod.node and (new is None or new.state.finished):
-            self._vacated[pod.node] = self._clock.monotonic()
+        else:
+            self.activity.see_pod(old, new)
 
     def _see_replacement(
         self, siblings: Sequence[TrackedEviction], old: Pod | None, new: Pod | None
@@ -217,30 +220,28 @@ class Tracker:
         if tracked.cleared is not None:
             tracked.cleared = self._clock.monotonic()
 
-    def see_node(self, old: Node | None, new: Node | None) -> None:
-        if new is None:
-            for times in (self._filled, self._vacated):
-                times.pop(old.name if old else "", None)
-        elif old is None or _traits(old) != _traits(new):
-            self._filled[new.name] = self._vacated[new.name] = self._clock.monotonic()
-
     def tick(self) -> None:
         """Deadlines pass with no event."""
-        for tracked in (*self, *self.missing):
+        for tracked in self._all():
             self._review(tracked, changed=False)
         self._freed = {budget: at for budget, at in self._freed.items() if self.just_freed(budget)}
+
+    def _all(self) -> list[TrackedEviction]:
+        return [*self, *self._missing.values(), *self._on_probation.values()]
 
     def _review(self, tracked: TrackedEviction, changed: bool = True) -> None:
         if tracked.manner == Manner.UNSENT or tracked.asking or not self._cluster.fresh:
             return
-        now, reference = self._clock.monotonic(), tracked.expected.owner
-        owner = self._cluster.owner(reference.uid) if reference else None
-        seen = Seen(self.old_pod(tracked), owner, lambda: self._owed(tracked))
-        was_available = tracked.available
+        now, was_available = self._clock.monotonic(), tracked.available
         tracked.available = self._is_available(tracked)
         if tracked.record.uid in self._missing:
             self._review_missing(tracked, now)
+        elif tracked.record.uid in self._on_probation:
+            self._review_probation(tracked, now)
         elif not tracked.settled:
+            reference = tracked.expected.owner
+            owner = self._cluster.owner(reference.uid) if reference else None
+            seen = Seen(self.old_pod(tracked), owner, lambda: self._owed(tracked))
             self._advance(tracked, seen, now)
             if ending := self._ending(tracked, seen, now):
                 self._settle(tracked, ending)
@@ -255,6 +256,20 @@ class Tracker:
         expired = now - tracked.sent >= MISSING_SECONDS
         if tracked.available or expired or not (tracked.replacement or self._owed(tracked)):
             del self._missing[tracked.record.uid]
+            self._forget(tracked)
+
+    def _review_probation(self, tracked: TrackedEviction, now: float) -> None:
+        uid, new = tracked.record.uid, tracked.replacement
+        if new and not tracked.available:
+            tracked.relapsed = now if tracked.relapsed is None else tracked.relapsed
+            if now - tracked.relapsed > RELAPSE_SECONDS:
+                detail = f"its replacement {new.name} on {new.node} did not stay Ready"
+                tracked.record = structs.replace(tracked.record, detail=detail)
+                self._missing[uid] = self._on_probation.pop(uid)
+            return
+        tracked.relapsed = None
+        if new is None or now - tracked.ended > PROBATION_SECONDS:
+            del self._on_probation[uid]
             self._forget(tracked)
 
     def _advance(self, tracked: TrackedEviction, seen: Seen, now: float) -> None:
@@ -285,8 +300,8 @@ class Tracker:
         """A bounce counts from the moment of binding, so that no further pod follows it."""
         record, node, since = tracked.record, self._cluster.node(new.node), tracked.checked
         raced = (
-            self.filled_since(record.predicted, since)
-            or self._vacated.get(new.node, since - 1) >= since
+            self.activity.filled_since(record.predicted, since)
+            or self.activity.vacated_since(new.node, since)
             or self._cluster.node(record.predicted) is None
         )
         unforeseen = node is not None and node.created > record.time
@@ -340,7 +355,7 @@ class Tracker:
         tracked.record = record = structs.replace(
             record, outcome=ending.outcome, detail=ending.detail, replacement=name
         )
-        tracked.stage = Stage.SETTLED
+        tracked.stage, tracked.ended = Stage.SETTLED, self._clock.monotonic()
         del self._open[record.uid]
         self._freed.update(dict.fromkeys(tracked.budgets, self._clock.monotonic()))
         lost = ending.outcome in (Outcome.STRANDED, Outcome.NOT_READY)
@@ -348,10 +363,12 @@ class Tracker:
             # A StatefulSet that waits for a pod of its own says nothing about other workloads.
             tracked.holds &= not tracked.behind
             self._missing[record.uid] = tracked
-            tracked.changes.notify()
-            self._changes.notify()
+        elif tracked.available and record.made and tracked.expected.at_risk:
+            self._on_probation[record.uid] = tracked
         else:
             self._forget(tracked)
+        tracked.changes.notify()
+        self._changes.notify()
         self._emit(Settled(tracked.run, record))
 
     def _forget(self, tracked: TrackedEviction) -> None:
@@ -366,9 +383,3 @@ class Tracker:
 
 def _terminating(pod: Pod) -> Pod:
     return structs.replace(pod, state=structs.replace(pod.state, terminating=True, ready=False))
-
-
-def _traits(node: Node) -> object:
-    """What the scheduler goes by, less what we set ourselves."""
-    taints = [taint for taint in node.taints if taint != STEERING_TAINT]
-    return node.ready, node.cordoned, node.labels, node.allocatable, taints

@@ -15,6 +15,7 @@ from descheduler.execution.methods.base import Attempt, EvictionMethod, Proceed
 from descheduler.execution.methods.editing import Editor, Manifest
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.tasks import Chores
+from descheduler.execution.tracked import Stage
 from descheduler.execution.tracker import Tracker
 from descheduler.kube.eviction import Answer, Result
 from descheduler.planning.plan import Move
@@ -48,7 +49,10 @@ class ReplaceFirst(EvictionMethod):
         log.info("Starting a replacement for %s before it is evicted", pod)
         self._tracker.detached(tracked)
         await attempt.until(lambda: tracked.available)
-        return await self._hand_over(attempt, proceed)
+        answer = await self._hand_over(attempt, proceed)
+        # A request that got no answer may have had no effect, and then the pod must go back.
+        await tracked.changes.until(lambda: not answer.spent or tracked.stage != Stage.REQUESTED)
+        return answer
 
     async def _hand_over(self, attempt: Attempt, proceed: Proceed) -> Answer:
         deadline = self._clock.monotonic() + HANDOVER_SECONDS
@@ -75,8 +79,7 @@ class ReplaceFirst(EvictionMethod):
         return ""
 
     async def undo(self, attempt: Attempt) -> None:
-        if not attempt.tracked.record.made:
-            await self._hand_back(attempt.move.pod)
+        await self._hand_back(attempt.move.pod)
 
     async def recover(self) -> None:
         for shape, pods in self._cluster.snapshot().shapes.items():

@@ -1,0 +1,178 @@
+"""Commands: moves that wait for each other, nodes that are kept empty, room that is kept free."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from descheduler.execution import events
+from descheduler.execution.events import Miss, Outcome
+from descheduler.execution.holds import EMPTIED
+from descheduler.planning import planner
+from descheduler.planning.plan import Command, Reservation
+from descheduler.planning.recheck import Rechecker
+from descheduler.plugins.reasons import Reason
+from descheduler.sandbox import objects
+from descheduler.sandbox.objects import node, workload
+from tests.execution.memory import MemoryCluster, app_of
+from tests.execution.runs import eventually, process, retired, run_of, single_run, singles, start
+from tests.execution.virtual_time import virtual
+
+PROTECTED = {"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "true"}}}
+
+
+@pytest.fixture
+def as_one_command(monkeypatch):
+    """Call it with what turns a plan's moves, and its snapshot, into one command."""
+
+    def install(build):
+        def plan(snapshot, *args, real=planner.plan):
+            made = real(snapshot, *args)
+            commands = (build(made.moves, snapshot),) if len(made.moves) > 1 else ()
+            return replace(made, commands=commands)
+
+        monkeypatch.setattr(planner, "plan", plan)
+
+    return install
+
+
+def emptying(moves, _snapshot):
+    return Command(None, moves, empties="old", hourly_saving=0.5, hold_seconds=900)
+
+
+def is_held(cluster):
+    return any(taint["key"] == EMPTIED for taint in cluster.get("Node", "old")["spec"]["taints"])
+
+
+def three():
+    return MemoryCluster([retired(), node("new"), *singles(*"abc")])
+
+
+@virtual
+async def test_a_move_waits_until_the_pod_whose_room_it_needs_is_gone(as_one_command):
+    as_one_command(lambda m, _: Command(None, (m[0], replace(m[1], after=(m[0].pod.uid,)), m[2])))
+    cluster = three()
+    cluster.stop_seconds = lambda pod: 20
+    async with process(cluster) as executor:
+        _, task = start(executor, run_of())
+        await asyncio.sleep(19)
+        assert list(map(app_of, cluster.evicted)) == ["a", "c"]
+        await task
+    assert cluster.hosts() == {"new": 3}
+
+
+@virtual
+async def test_a_command_is_not_begun_once_one_of_its_moves_is_ruled_out(as_one_command):
+    def protect_the_last(moves, snapshot):
+        cluster.lag = 0
+        cluster.patch("Pod", "c-0", PROTECTED)
+        return emptying(moves, snapshot)
+
+    as_one_command(protect_the_last)
+    cluster = three()
+    report = await single_run(cluster, allow_steering=True)
+    assert (cluster.evicted, is_held(cluster), report.of(events.CommandSettled)) == ([], False, [])
+    assert report.reasons == {Reason.PROTECTED: 1, Reason.GROUP_INCOMPLETE: 2}
+
+
+@pytest.mark.parametrize("until", ["time runs out", "a pod needs it"])
+@pytest.mark.parametrize("restart", [False, True])
+@virtual
+async def test_an_emptied_node_is_kept_empty_and_then_given_back(as_one_command, until, restart):
+    as_one_command(emptying)
+    cluster = three()
+
+    async def wait_and_see():
+        await asyncio.sleep(800)
+        cluster.put(*workload("agent", ["old"], kind="DaemonSet"))
+        await asyncio.sleep(1)
+        assert is_held(cluster)
+        if until == "a pod needs it":
+            cluster.put(objects.pod("needy", "old"))
+        await asyncio.sleep(2 if until == "a pod needs it" else 110)
+        assert not is_held(cluster)
+
+    async with process(cluster, allow_steering=True) as executor:
+        report, task = start(executor, run_of())
+        await task
+        if not restart:
+            await wait_and_see()
+    if restart:
+        async with process(cluster, allow_steering=True) as executor:
+            await executor.recover()
+            await wait_and_see()
+    (settled,) = report.of(events.CommandSettled)
+    assert (settled.failure, settled.command.hourly_saving) == ("", 0.5)
+
+
+@virtual
+async def test_a_node_that_cannot_be_emptied_after_all_is_given_back(as_one_command):
+    as_one_command(emptying)
+    cluster = three()
+    async with process(cluster, allow_steering=True) as executor:
+        report, task = start(executor, run_of())
+        await eventually(lambda: cluster.evicted)
+        assert is_held(cluster)
+        cluster.patch("Pod", "b-0", PROTECTED)
+        await task
+    (settled,) = report.of(events.CommandSettled)
+    assert settled.failure.startswith("default/b-0 stays")
+    assert (len(cluster.evicted), is_held(cluster)) == (1, False)
+
+
+@pytest.mark.parametrize("takes_it", [True, False])
+@virtual
+async def test_freed_room_is_kept_for_its_pod_and_judged_on_it(as_one_command, takes_it):
+    def for_the_pending_pod(moves, snapshot):
+        return Command(None, moves, (Reservation(snapshot.pods["default", "big"], "old"),))
+
+    def nomination():
+        return cluster.get("Pod", "big")["status"].get("nominatedNodeName")
+
+    as_one_command(for_the_pending_pod)
+    cluster = three()
+    cluster.put(objects.pod("big", None, "9"))
+    async with process(cluster, allow_directing=True) as executor:
+        await asyncio.sleep(1)
+        report, task = start(executor, run_of())
+        await eventually(lambda: cluster.evicted)
+        assert nomination() == "old"
+        cluster.patch(
+            "Pod", "big", {"status": {"nominatedNodeName": None}}
+        )  # as the scheduler does
+        await eventually(nomination, timeout=1)
+        await asyncio.sleep(10)
+        if takes_it:
+            cluster.patch("Pod", "big", {"spec": {"nodeName": "old"}})
+        await task
+    (settled,) = report.of(events.CommandSettled)
+    if takes_it:
+        assert (settled.failure, report.brake.backoffs) == ("", {})
+    else:
+        assert settled.failure == "default/big is still Pending, though room was made on old"
+        assert (len(report.brake.backoffs), nomination()) == (3, "")
+
+
+@pytest.mark.parametrize(("every", "too_often"), [(3, False), (1, True)])
+@virtual
+async def test_foreseen_misses_cost_nothing_unless_they_are_too_frequent(
+    monkeypatch, every, too_often
+):
+    def gamble(self, *args, real=Rechecker.check):
+        return replace(real(self, *args), certainty=0.7, winners={"a", "b"})
+
+    monkeypatch.setattr(Rechecker, "check", gamble)
+    pairs = [m for index in range(18) for m in workload(f"app{index}", ["a", "a"], "10m", "10Mi")]
+    cluster = MemoryCluster([node("a"), node("b"), *pairs])
+    cluster.choose = lambda pod, best: "b" if int(app_of(pod)[3:]) % every else "a"
+
+    report = await single_run(cluster, run_of({"RemoveDuplicates": {}}))
+
+    assert {event.miss for event in report.of(events.Landed)} <= {None, Miss.FORESEEN}
+    assert report.brake.pause is None
+    if too_often:
+        assert report.evicted < 10
+        assert "were expected to" in report.plans[-1].steps[0].idle
+    else:
+        assert (report.outcomes[Outcome.IMPROVED], report.brake.backoffs) == (12, {})
+        assert all(pod["metadata"]["uid"][:4] != "uid-" for pod in cluster.evicted), "none twice"
