@@ -175,6 +175,20 @@ async def test_a_plan_and_its_consent_outlast_leaders_and_nothing_is_added(kill)
 
 
 @virtual
+async def test_an_approved_run_is_not_taken_up_again_days_later():
+    cluster = Cluster(tainted("web", replicas=4))
+    cluster.apply(approval="Manual")
+    async with operator(cluster):
+        cluster.approve(run := await waiting(cluster))
+        await eventually(lambda: cluster.evicted)
+    cluster.clock.jump(25 * HOUR)
+    async with operator(cluster):
+        assert len(pods(await waiting(cluster))) == 3
+    assert len(cluster.evicted) == 1
+    assert [each["outcome"] for each in now(cluster, run)["evictions"]].count("Dropped") == 3
+
+
+@virtual
 async def test_an_approved_plan_waits_for_the_window():
     cluster = Cluster(tainted("web"))
     cluster.clock.jump(-cluster.clock.now() % (24 * HOUR))

@@ -243,7 +243,8 @@ spec:
                       outcome:
                         description: Improved, Bounced, Stranded or NotReady; InFlight while the replacement
                           is awaited, Removed where none was due, and Kept if the pod stayed. Planned
-                          until it is evicted, and Dropped if it was planned and never evicted.
+                          until it is evicted, Dropped if it never was, and Unknown if the operator lost
+                          track of it.
                         type: string
                       message:
                         description: What went wrong, and the likely cause.
@@ -391,7 +392,8 @@ spec:
                       outcome:
                         description: Improved, Bounced, Stranded or NotReady; InFlight while the replacement
                           is awaited, Removed where none was due, and Kept if the pod stayed. Planned
-                          until it is evicted, and Dropped if it was planned and never evicted.
+                          until it is evicted, Dropped if it never was, and Unknown if the operator lost
+                          track of it.
                         type: string
                       message:
                         description: What went wrong, and the likely cause.
@@ -451,7 +453,8 @@ spec:
                       outcome:
                         description: Improved, Bounced, Stranded or NotReady; InFlight while the replacement
                           is awaited, Removed where none was due, and Kept if the pod stayed. Planned
-                          until it is evicted, and Dropped if it was planned and never evicted.
+                          until it is evicted, Dropped if it never was, and Unknown if the operator lost
+                          track of it.
                         type: string
                       message:
                         description: What went wrong, and the likely cause.

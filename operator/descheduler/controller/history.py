@@ -49,7 +49,7 @@ class History:
 
     async def load(self) -> None:
         try:
-            unfinished = await self._objects.load(run_status.unfinished)
+            unfinished = await self._objects.load(run_status.may_go_on)
         except UserError as error:
             self._complaint.set(describe(error))
             return
@@ -147,6 +147,9 @@ class History:
         now = self._clock.now()
         for name, run in list(self._unclaimed.items()):
             assert run.status
+            if not run_status.is_open(run.status):
+                del self._unclaimed[name]
+                continue
             if run.status.result == RunResult.AWAITING_APPROVAL:
                 why = "its policy was deleted, or has a newer plan"
                 status = run_status.lapsed(run.status, RunResult.SUPERSEDED, why, now)

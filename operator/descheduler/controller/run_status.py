@@ -62,7 +62,12 @@ def lapsed(plan: RunStatus, result: RunResult, why: str, now: float) -> RunStatu
     )
 
 
-def unfinished(run: RunStatus) -> bool:
-    """Whether a new leader has anything to add to it."""
+def may_go_on(run: RunStatus) -> bool:
+    """Whether a new leader may add to it, and so must know what it lists."""
+    return is_open(run) or run.result in (RunResult.INTERRUPTED, RunResult.FAILED)
+
+
+def is_open(run: RunStatus) -> bool:
+    """Whether it speaks of something as still to come."""
     open_ended = any(entry.outcome in (PLANNED, Outcome.IN_FLIGHT) for entry in run.evictions)
     return open_ended or run.result == RunResult.RUNNING or Outcome.IN_FLIGHT in run.outcomes

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from descheduler.controller import entries, stored
+from descheduler.controller import entries, run_status, stored
 from descheduler.controller.run_record import RunInherited, RunRecord, new_name
 from descheduler.controller.status import PolicyState
 from descheduler.execution.events import RunEvent
@@ -25,7 +25,7 @@ async def inherit_runs(
         if state.last and state.last.id == record.id:
             state.last.name = record.name
             state.last.add(run.status.evictions)
-        else:
+        elif run_status.is_open(run.status):
             record.drop_unmade()
             state.inherit(record)
     if state.last and state.last.id not in claimed:

@@ -244,6 +244,10 @@ class Worker:
         revision, head = self.state.revision, record.head
         if not (revision.active and record.unfinished and head.generation == revision.generation):
             return False
+        age = self._clock.now() - record.id.started
+        consent_lasts = revision.active.spec.approval_expires_after.seconds
+        if head.trigger == Trigger.APPROVAL and age > consent_lasts:
+            return False
         journalled = self._executor.run_state(self.state.id)
         if head.dry_run or (journalled and journalled.id == record.id):
             return True
