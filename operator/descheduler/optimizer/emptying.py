@@ -13,6 +13,7 @@ from descheduler.scheduling.arrays import NOWHERE, Floats, Ints, Mask
 
 _MOVES_WEIGH = 0.015  # emptying a typical node is charged this share of its price
 _LEAST_GAIN = 0.02  # of an exchange, as a share of the price of a typical node
+_STEPS_A_NODE = 5
 _PRICING_ROUNDS = 40
 _EXCHANGES, _EXCHANGEABLE = 40, 16
 _FAILURES = 3  # of repairs for one type of machine, after which the rest get none
@@ -27,8 +28,8 @@ class _Effort(NamedTuple):
 # A plan begins only if little effort empties a node, and ends only when more effort empties none.
 # So the next run finds nothing to do, and finds that quickly.
 _TO_BEGIN = _Effort(2, 12, 150)
-_TO_GO_ON = _Effort(8, 250, 4000)
-_TO_END = _Effort(8, 40, 1000)
+_TO_GO_ON = _Effort(8, 250, 2500)
+_TO_END = _Effort(8, 40, 600)
 
 
 def empty(problem: Problem, prices: Floats, removable: Mask) -> list[Chain]:
@@ -45,6 +46,8 @@ def empty(problem: Problem, prices: Floats, removable: Mask) -> list[Chain]:
         return []
     job.close_in_order()
     job.exchange()
+    search.steps = _TO_END.steps
+    search.spare_needless_moves(_TO_END.steps_each)
     job.close_the_rest()
     return sequence(search, job.best_first(np.flatnonzero(job.closed)).tolist())
 
@@ -97,7 +100,7 @@ class _Emptying:
 
     def close_in_order(self) -> None:
         search, failures = self._search, Counter[int]()
-        search.steps = _TO_GO_ON.steps + len(self.closed)
+        search.steps = _TO_GO_ON.steps + _STEPS_A_NODE * len(self.closed)
         # Pods go to the nodes that are likely to stay, or else to those that would go last.
         reluctance = np.zeros(len(self.closed))
         reluctance[self._likely] = np.arange(len(self._likely), 0, -1)

@@ -11,11 +11,11 @@ import numpy as np
 
 from descheduler.optimizer.assignment import Assignment
 from descheduler.optimizer.problem import Problem
-from descheduler.scheduling.arrays import Floats, Ints, Mask
+from descheduler.scheduling.arrays import NOWHERE, Floats, Ints, Mask
 
 # One repair looks at this many nodes, and one step at this many pods to send and to take back.
 _NODES, _SENT, _TAKEN = 64, 16, 400
-_EVICTION = 0.3  # what one more eviction weighs, where overflow by a typical pod weighs 1
+_EVICTION = 0.2  # what one more eviction weighs, where overflow by a typical pod weighs 1
 _RISE = 1.5  # of the weight of an overflow that no step lessens
 _SNUG = 0.01  # what a tight fit counts for beside a fit that strands nothing
 _CHOICES = 8  # how many of the best steps are checked for crowding
@@ -49,6 +49,16 @@ class Search(Assignment):
             else:
                 return False
         return self.repair(overfilled, extra_moves, steps)
+
+    def spare_needless_moves(self, steps: int) -> None:
+        """Sends pods back to their own nodes, where pods that move anyway can make way for them."""
+        home = self.problem.home
+        for pod in np.flatnonzero((self.at != home) & (home != NOWHERE) & self.open[home]).tolist():
+            node, mark, cost = int(home[pod]), self.mark(), self.cost
+            if self.at[pod] != node and not self.crowds(pod, node):
+                self.move(pod, node)
+                if not (self.repair([node], 0, steps) and self.cost < cost):
+                    self.undo(mark)
 
     def largest_first(self, pods: Ints) -> list[int]:
         return list(pods[np.argsort(-self.bulk[pods], kind="stable")].tolist())

@@ -59,7 +59,7 @@ class _OnNodes(Model):
         return {"nodeSelector": str(self.node_selector)} if self.node_selector else {}
 
 
-class BalanceLoadArgs(_OnNodes):
+class BalanceLoadPreset(_OnNodes):
     margin: Percent = Field(
         10, description="How many percentage points above the mean a node's requests may be."
     )
@@ -76,7 +76,7 @@ class BalanceLoadArgs(_OnNodes):
         return {"LowNodeUtilization": args | self._nodes()}
 
 
-class PackNodesArgs(_OnNodes):
+class PackNodesPreset(_OnNodes):
     threshold: Percent = Field(
         30, description="A node is emptied when its cpu and memory are at or under this percent."
     )
@@ -86,7 +86,7 @@ class PackNodesArgs(_OnNodes):
         return {"HighNodeUtilization": args | self._nodes()}
 
 
-class CleanUpArgs(Model):
+class CleanUpPreset(Model):
     max_lifetime_seconds: Count = Field(3600, description="A Failed pod goes when it is older.")
 
     def strategies(self) -> Strategies:
@@ -94,7 +94,7 @@ class CleanUpArgs(Model):
         return {"PodStatusPhase": args}
 
 
-class SaveCostArgs(_OnNodes):
+class SaveCostPreset(_OnNodes):
     max_utilization: Percent = Field(
         90, description="The percent of a node's cpu and memory that requests may be packed to."
     )
@@ -103,7 +103,7 @@ class SaveCostArgs(_OnNodes):
         return {"Consolidate": {"maxUtilization": _both(self.max_utilization)} | self._nodes()}
 
 
-class MakeRoomArgs(_OnNodes):
+class MakeRoomPreset(_OnNodes):
     wait_for: Duration | None = Field(
         None, description="How long a pod is left Pending first; 2m unless set."
     )
@@ -114,21 +114,21 @@ class MakeRoomArgs(_OnNodes):
 
 
 class PresetArgs(Model):
-    BalanceLoad: BalanceLoadArgs = Field(
-        default_factory=BalanceLoadArgs, alias="BalanceLoad", description="Its arguments."
+    BalanceLoad: BalanceLoadPreset = Field(
+        default_factory=BalanceLoadPreset, alias="BalanceLoad", description="Its arguments."
     )
-    PackNodes: PackNodesArgs = Field(
-        default_factory=PackNodesArgs, alias="PackNodes", description="Its arguments."
+    PackNodes: PackNodesPreset = Field(
+        default_factory=PackNodesPreset, alias="PackNodes", description="Its arguments."
     )
-    CleanUp: CleanUpArgs = Field(
-        default_factory=CleanUpArgs, alias="CleanUp", description="Its arguments."
+    CleanUp: CleanUpPreset = Field(
+        default_factory=CleanUpPreset, alias="CleanUp", description="Its arguments."
     )
 
-    SaveCost: SaveCostArgs = Field(
-        default_factory=SaveCostArgs, alias="SaveCost", description="Its arguments."
+    SaveCost: SaveCostPreset = Field(
+        default_factory=SaveCostPreset, alias="SaveCost", description="Its arguments."
     )
-    MakeRoom: MakeRoomArgs = Field(
-        default_factory=MakeRoomArgs, alias="MakeRoom", description="Its arguments."
+    MakeRoom: MakeRoomPreset = Field(
+        default_factory=MakeRoomPreset, alias="MakeRoom", description="Its arguments."
     )
 
     def strategies(self, preset: Preset) -> Strategies:

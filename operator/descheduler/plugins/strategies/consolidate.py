@@ -88,6 +88,8 @@ class Consolidate(LoadStrategy[ConsolidateArgs]):
         prices = Prices(context, args.prices)
         context.notices += prices.notices
         nodes = removable(context, np.flatnonzero(gauge.open & (prices.estimated > 0)).tolist())
+        if not nodes:
+            return
         fullness = np.max([gauge.percent(resource) for resource in gauge.resources], axis=0)
 
         def why(node: int) -> str:

@@ -5,7 +5,7 @@ are kept off those nodes, and with neither they go wherever the scheduler puts t
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from descheduler.plugins.proposal import Proposal, Take
 from descheduler.plugins.reasons import Objection
 from descheduler.plugins.strategies.load_goals import Emptied
 from descheduler.plugins.strategies.prices import Prices
+from descheduler.plugins.strategies.prospects import obstacles
 from descheduler.plugins.strategies.removal import why_kept
 from descheduler.plugins.strategies.spare import SpareCapacity
-from descheduler.plugins.strategies.statement import ROUNDS, Statement, roomiest, send
+from descheduler.plugins.strategies.statement import HELPERS, ROUNDS, Statement, roomiest, send
 from descheduler.plugins.strategies.tenants import Tenants
 from descheduler.plugins.strategies.utilization import NodeUtilization, Percents
 from descheduler.plugins.transaction import Savepoint, Transaction
@@ -27,6 +28,9 @@ from descheduler.scheduling.arrays import Floats, Mask
 from descheduler.scheduling.nodes import NodeSet
 from descheduler.text import plural
 
+_MOST_MOVES = 15_000  # in one plan; the cluster will have changed long before they are all made
+_CHAINED, _FEW_HELPERS = 8, 32  # of the first look: nodes that need pods to make way, and helpers
+_EXPLAINED = 10
 _MOVES_TRIED = 600  # the most that the search for a better order may cost
 # Most nodes have some last replica, so its downtime only tips the choice between similar nodes.
 _DISRUPTION_COSTS = (1, 2.1, 5)
@@ -42,7 +46,7 @@ class Aim:
     why: Callable[[int], str]
     spare: Mapping[str, int] = field(default_factory=dict)  # in each zone
     hold_seconds: float = 0
-    explains_all: bool = True  # or only the nodes for whose pods the others have room in total
+    explains_all: bool = True  # or only a few nodes whose pods are small enough to go
 
 
 def vacant_nodes(context: Context) -> Mask:
@@ -56,9 +60,10 @@ class Packing:
         self._context, self._transaction, self._aim = context, transaction, aim
         self._sim, self._tenants = context.sim, Tenants.of(context)
         self._first = self._tenants.counts.copy()
+        self._earlier = context.evicted.total()
         self._vacant = vacant_nodes(context)
         self._spare = SpareCapacity(context, aim.spare, aim.gauge, aim.bounds, self._vacant)
-        self.best: list[int] = []  # the nodes that the optimiser would empty
+        self._best: list[int] = []  # the nodes that the optimiser would empty
 
     @property
     def emptied(self) -> Mask:
@@ -66,21 +71,41 @@ class Packing:
         return mask
 
     def run(self) -> None:
-        if not any(map(self._has_room_for, self._aim.nodes)):
-            self._one_by_one(self._aim.nodes, [])
+        if not self._is_worth_solving():
+            self._one_by_one(self._to_explain(), [])
         elif self._context.directing:
             self._directed()
-            self._one_by_one(self._aim.nodes, [])
+            self._one_by_one(self._to_explain(), [])
         else:
-            self.best = [chain.node for chain in self._solve(set())[1]]
+            self._best = [chain.node for chain in self._solve(self._aim.nodes)[1]]
             self._in_best_order()
             self._report_what_is_left()
 
+    def _obstacles(self) -> Floats:
+        usable = self._sim.nodes.ready & ~self._sim.nodes.cordoned & ~self._gone()
+        return obstacles(self._context, self._aim.gauge.limits(self._aim.bounds), usable)
+
+    def _is_worth_solving(self) -> bool:
+        """Where few nodes have any prospect, those few are tried before all pods are looked at."""
+        blocked = self._obstacles()
+        nodes = sorted(self._aim.nodes, key=lambda node: blocked[node])
+        clear = sum(not blocked[node] for node in nodes)
+        if 2 * clear > len(nodes):
+            return True
+        likeliest = [node for node in nodes[: clear + _CHAINED] if np.isfinite(blocked[node])]
+        return bool(self._solve(likeliest, _FEW_HELPERS)[1])
+
+    def _to_explain(self) -> list[int]:
+        if self._aim.explains_all:
+            return self._aim.nodes
+        blocked = self._obstacles()
+        return [n for n in self._aim.nodes if not blocked[n] and self._untouched(n)][:_EXPLAINED]
+
     def _report_what_is_left(self) -> None:
         context, aim, emptied = self._context, self._aim, self.emptied
-        more = len(self.best) - int(emptied.sum())
+        more = len(self._best) - int(emptied.sum())
         if more > 0:
-            saving = aim.prices.known[self.best].sum() - aim.prices.known[emptied].sum()
+            saving = aim.prices.known[self._best].sum() - aim.prices.known[emptied].sum()
             context.unmet = more
             context.shortfall = f"directing would empty {plural(more, 'more node')}"
             context.shortfall += f", and save {saving:.2f} an hour more" if saving > 0 else ""
@@ -89,48 +114,40 @@ class Packing:
         """A node that has received a pod stays, so that no pod is moved twice."""
         return 0 < int(self._tenants.counts[node]) == len(self._tenants.on(node))
 
-    def _has_room_for(self, node: int) -> bool:
-        """Whether the other nodes have as much room, in total, as the node's pods take."""
-        gauge, context = self._aim.gauge, self._context
-        slots = np.array([self._sim.pods.slot[pod] for pod in self._tenants.on(node)], np.int64)
-        rooms = context.once(self._rooms, key=context.evicted.total())
-        return all(
-            limit.sizes[slots].sum() <= total - room[node] + 1e-6
-            for limit, (room, total) in zip(
-                context.once(gauge.limits, self._aim.bounds), rooms, strict=True
-            )
-        )
+    def _moves_left(self) -> int:
+        return _MOST_MOVES - (self._context.evicted.total() - self._earlier)
 
-    def _rooms(self) -> list[tuple[Floats, float]]:
-        usable = ~(self._vacant | self.emptied | self._sim.nodes.cordoned) & self._sim.nodes.ready
-        limits = self._aim.gauge.limits(self._aim.bounds)
-        rooms = [(limit.most - limit.load).clip(0) * usable for limit in limits]
-        return [(room, float(room.sum())) for room in rooms]
-
-    def _solve(self, refused: set[int]) -> tuple[list[Pod], list[Chain]]:
+    def _solve(self, wanted: list[int], helpers: int = HELPERS) -> tuple[list[Pod], list[Chain]]:
         from descheduler.optimizer.emptying import empty
 
         context, aim, nodes = self._context, self._aim, self._sim.nodes
-        statement = Statement(context, self._transaction)
-        wanted = [node for node in sorted(aim.nodes) if node not in refused]
-        found = [n for n in wanted if self._untouched(n) and statement.add(self._tenants.on(n))]
+        statement, found = Statement(context, self._transaction), []
+        for node in sorted(wanted, key=lambda node: self._first[node] / aim.values[node]):
+            enough = len(statement.pods) > 2 * self._moves_left()
+            if not enough and self._untouched(node) and statement.add(self._tenants.on(node)):
+                found.append(node)
         if not found:
             return [], []
         removable, closed = nodes.mask(found), self._vacant | self.emptied
         if context.directing:
-            statement.add_movable(roomiest(context, aim.gauge.judged & ~removable & ~closed))
+            statement.add_movable(
+                roomiest(context, aim.gauge.judged & ~removable & ~closed)[:helpers]
+            )
         problem = statement.problem(
             aim.gauge.limits(aim.bounds),
             self._spare.vacancies(),
             closed | ~aim.gauge.known,
             _DISRUPTION_COSTS,
         )
-        return statement.pods, empty(problem, aim.values, removable)
+        most = min(
+            self._moves_left(), _MOST_MOVES if problem.most_moves is None else problem.most_moves
+        )
+        return statement.pods, empty(replace(problem, most_moves=most), aim.values, removable)
 
     def _directed(self) -> None:
         refused = set[int]()
         for _ in range(ROUNDS):
-            pods, chains = self._solve(refused)
+            pods, chains = self._solve([node for node in self._aim.nodes if node not in refused])
             goals = self._goals([chain.node for chain in chains])
             failed = {chain.node for chain in chains if not self._carry_out(pods, chain, goals)}
             if not failed:
@@ -183,19 +200,20 @@ class Packing:
     def _in_best_order(self) -> None:
         context, transaction, aim = self._context, self._transaction, self._aim
         start, before = transaction.savepoint(), context.evicted.total()
-        rank = {node: place for place, node in enumerate(self.best)}
+        rank = {node: place for place, node in enumerate(self._best)}
 
         def attempt(order: list[int]) -> Trial[int]:
-            self._one_by_one(order, order[: len(self.best)] if context.steering else [])
+            self._one_by_one(order, order[: len(self._best)] if context.steering else [])
             emptied, moves = self.emptied, context.evicted.total() - before
             saved = round(float(aim.values[emptied].sum()), 9)
-            short = moves and saved < aim.values[self.best].sum() - 1e-6
-            left = {node for node in self.best if not emptied[node]} if short else ()
+            short = moves and saved < aim.values[self._best].sum() - 1e-6
+            left = {node for node in self._best if not emptied[node]} if short else ()
             return Trial((-saved, moves), left, max(moves, len(order)))
 
-        chosen_first = sorted(aim.nodes, key=lambda node: rank.get(node, len(rank)))
+        nodes = aim.nodes if aim.explains_all or self._best else self._to_explain()
+        chosen_first = sorted(nodes, key=lambda node: rank.get(node, len(rank)))
         best_order(
-            chosen_first, attempt, lambda: transaction.roll_back(start), _MOVES_TRIED, [aim.nodes]
+            chosen_first, attempt, lambda: transaction.roll_back(start), _MOVES_TRIED, [nodes]
         )
 
     def _one_by_one(self, order: list[int], steered: list[int]) -> None:
@@ -203,9 +221,7 @@ class Packing:
         leaving, goals = list(steered), self._goals(steered)
         steer = self._gone() | self._sim.nodes.mask(leaving)
         for node in order:
-            if not self._untouched(node) or not (
-                self._aim.explains_all or self._has_room_for(node)
-            ):
+            if not self._untouched(node) or self._first[node] > self._moves_left():
                 continue
             if self._empty(node, goals(node), steer | self._sim.nodes.mask([node])):
                 changed = node not in leaving
