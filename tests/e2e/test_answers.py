@@ -9,7 +9,7 @@ from descheduler.cluster.pods import EVICTION_IN_PROGRESS, REQUEST_EVICT_ONLY
 from descheduler.execution import outcomes
 from descheduler.execution.events import Outcome
 from descheduler.kube import eviction
-from descheduler.kube.eviction import Answer, Result
+from descheduler.kube.eviction import Answer, Reply
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import budget, node, workload
@@ -51,7 +51,7 @@ async def test_a_namesake_made_between_the_check_and_the_request_is_spared(clust
     requests.before["db-0"] = recreate
     report = await execute(cluster, run_of())
 
-    assert (requests, report.evicted) == ([("db-0", Result.CHANGED)], 0)
+    assert (requests, report.evicted) == ([("db-0", Reply.CHANGED)], 0)
     assert cluster.get("Pod", "db-0")["metadata"] == namesake
 
 
@@ -66,19 +66,19 @@ async def test_a_refusal_costs_no_limit_and_the_next_pod_goes(cluster, requests)
         "budget-0": lambda: cluster.load([budget("budget", 1, min_available=1)]),
         "twice-0": lambda: cluster.load([budget("twice", 1, name=name) for name in "xy"]),
         "gone-0": gone,
-        "slow-0": lambda: Answer(Result.THROTTLED, "Too many requests", 429, 0.1),
+        "slow-0": lambda: Answer(Reply.THROTTLED, "Too many requests", 429, 0.1),
     }
     run = run_of(maxNoOfPodsToEvictTotal=2, evictionFailureEventNotification=True)
     with eviction_webhook(cluster, lambda name: name == "hook-0" and (429, "not today")):
         report = await execute(cluster, run)
 
     assert sorted(requests, key=lambda request: request[0]) == [
-        ("budget-0", Result.BUDGET),
-        ("gone-0", Result.GONE),
-        ("hook-0", Result.REFUSED),
-        ("slow-0", Result.THROTTLED),
-        ("slow-0", Result.ACCEPTED),
-        ("twice-0", Result.SEVERAL_BUDGETS),
+        ("budget-0", Reply.BUDGET),
+        ("gone-0", Reply.GONE),
+        ("hook-0", Reply.REFUSED),
+        ("slow-0", Reply.THROTTLED),
+        ("slow-0", Reply.ACCEPTED),
+        ("twice-0", Reply.SEVERAL_BUDGETS),
     ]
     stayed = report.refusals
     assert (report.evicted, report.finished.error, report.brake.backoffs) == (1, "", {})
@@ -105,7 +105,7 @@ async def test_a_budget_whose_status_lags_is_asked_again(cluster, requests, monk
     controllers.thaw()
 
     assert (await task).outcomes == {Outcome.IMPROVED: 1}
-    assert requests == [("web-0", Result.BUDGET), ("web-0", Result.ACCEPTED)]
+    assert requests == [("web-0", Reply.BUDGET), ("web-0", Reply.ACCEPTED)]
 
 
 async def test_a_request_with_no_answer_is_spent(cluster, record, monkeypatch):

@@ -10,7 +10,7 @@ from aiohttp.test_utils import TestServer
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.pods import REQUEST_EVICT_ONLY
 from descheduler.kube.client import connect
-from descheduler.kube.eviction import Result, evict
+from descheduler.kube.eviction import Reply, evict
 from descheduler.sandbox import objects as make
 from descheduler.sandbox.processes import free_port
 
@@ -36,34 +36,34 @@ def budget(app, name="", **status):
 async def test_answers(cluster, api):
     crowded = {f"p{index}": make.timestamp(make.NOW) for index in range(2001)}
     cases = {
-        "free": ([], Result.ACCEPTED, None),
-        "spent": ([budget("spent", disruptionsAllowed=0)], Result.BUDGET, None),
-        "stale": ([budget("stale", observedGeneration=0)], Result.BUDGET, 10),
-        "crowded": ([budget("crowded", disruptedPods=crowded)], Result.BUDGET, None),
-        "twice": ([budget("twice"), budget("twice", "again")], Result.SEVERAL_BUDGETS, None),
+        "free": ([], Reply.ACCEPTED, None),
+        "spent": ([budget("spent", disruptionsAllowed=0)], Reply.BUDGET, None),
+        "stale": ([budget("stale", observedGeneration=0)], Reply.BUDGET, 10),
+        "crowded": ([budget("crowded", disruptedPods=crowded)], Reply.BUDGET, None),
+        "twice": ([budget("twice"), budget("twice", "again")], Reply.SEVERAL_BUDGETS, None),
     }
     for name, (budgets, result, retry_after) in cases.items():
         answer = await evict(api, create(cluster, name, *budgets), "why", grace_seconds=77)
         assert (answer.result, answer.retry_after) == (result, retry_after), answer
         grace = cluster.get("Pod", name)["metadata"].get("deletionGracePeriodSeconds")
-        assert grace == (77 if result is Result.ACCEPTED else None)
+        assert grace == (77 if result is Reply.ACCEPTED else None)
 
     pod = create(cluster, "kept")
-    assert (await evict(api, msgspec.structs.replace(pod, name="x"), "")).result is Result.GONE
-    assert (await evict(api, msgspec.structs.replace(pod, uid="x"), "")).result is Result.CHANGED
+    assert (await evict(api, msgspec.structs.replace(pod, name="x"), "")).result is Reply.GONE
+    assert (await evict(api, msgspec.structs.replace(pod, uid="x"), "")).result is Reply.CHANGED
     path, admin = cluster.directory / "other", {"token": cluster.admin_token}
     async with connect(cluster.write_kubeconfig(path, admin | {"as": "nobody"})) as nobody:
         answer = await evict(nobody, pod, "")
-    assert answer.result is Result.FORBIDDEN
+    assert answer.result is Reply.FORBIDDEN
     assert answer.message.startswith("not allowed to create pods/eviction: ")
     async with connect(
         cluster.write_kubeconfig(path, admin, f"https://127.0.0.1:{free_port()}")
     ) as down:
-        assert (await evict(down, pod, "")).result is Result.UNSENT
+        assert (await evict(down, pod, "")).result is Reply.UNSENT
     assert "deletionTimestamp" not in cluster.get("Pod", "kept")["metadata"]
 
     cluster.children["kube-apiserver"].freeze()
-    assert (await evict(api, pod, "", timeout=0.5)).result is Result.UNKNOWN
+    assert (await evict(api, pod, "", timeout=0.5)).result is Reply.UNKNOWN
 
 
 async def test_a_webhook_that_migrates_the_pod(cluster, api):
@@ -93,9 +93,9 @@ async def test_a_webhook_that_migrates_the_pod(cluster, api):
     hooks = make.manifest("ValidatingWebhookConfiguration", "virt", **config)
     vm = create(cluster, "vm", hooks, annotations={REQUEST_EVICT_ONLY: ""})
     try:
-        while (answer := await evict(api, vm, "")).result is Result.ACCEPTED:
+        while (answer := await evict(api, vm, "")).result is Reply.ACCEPTED:
             pass  # the API server has yet to learn of the webhook
-        assert answer.result is Result.BACKGROUND
-        assert (await evict(api, create(cluster, "plain"), "")).result is Result.REFUSED
+        assert answer.result is Reply.BACKGROUND
+        assert (await evict(api, create(cluster, "plain"), "")).result is Reply.REFUSED
     finally:
         await server.close()

@@ -26,7 +26,7 @@ from tests.execution.runs import (
     singles,
     start,
 )
-from tests.execution.virtual_time import virtual
+from tests.execution.virtual_time import EPOCH, virtual
 
 SLOW = {"kind": "StatefulSet", "terminationGracePeriodSeconds": 3600, "cpu": "100m"}
 
@@ -255,3 +255,21 @@ async def test_a_back_off_from_a_clock_that_jumped_lasts_a_day_at_most():
         cluster.clock.jump(86401)
         later = replace(request, id=request.id._replace(started=1))
         assert (await finish(executor, later)).evicted == 1
+
+
+@pytest.mark.parametrize("comes", [True, False])
+@virtual
+async def test_the_next_leader_takes_no_young_sibling_for_the_replacement(comes):
+    web = workload("web", ["old"] * 3, age=objects.NOW - EPOCH)
+    cluster, leading = MemoryCluster([retired(), node("new"), *web]), [True]
+    cluster.admits = lambda pod: comes
+
+    async def freeze(method, path, body):
+        leading[0] &= not path.endswith("/eviction")
+
+    cluster.intercept, request = freeze, run_of(uid="1")
+    async with process(cluster, lambda: leading[0]) as first:
+        await first.run(request)
+    async with process(cluster) as second:
+        report = await finish(second, request)
+    assert report.evictions[0].outcome == (Outcome.IMPROVED if comes else Outcome.STRANDED)

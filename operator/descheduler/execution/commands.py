@@ -12,7 +12,7 @@ from descheduler.cluster.pods import Pod
 from descheduler.errors import UserError
 from descheduler.execution.events import CommandSettled, Listener, RunId
 from descheduler.execution.holds import NodeHolds
-from descheduler.execution.methods.base import Attempt, EvictionMethod
+from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod
 from descheduler.execution.methods.direct_pods import nominate
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.tasks import Chores
@@ -60,7 +60,7 @@ class Commands(EvictionMethod):
     def unsettled(self, run: RunId) -> bool:
         return any(each.run == run for each in self._open.values())
 
-    async def prepare(self, attempt: Attempt) -> Objection | None:
+    async def prepare(self, attempt: EvictionAttempt) -> Objection | None:
         command = attempt.command
         if not (command.empties or command.reservations):
             return None

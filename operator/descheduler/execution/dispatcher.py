@@ -20,13 +20,13 @@ from descheduler.execution.events import (
     Settled,
 )
 from descheduler.execution.methods import evict
-from descheduler.execution.methods.base import Attempt, EvictionMethod
+from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod
 from descheduler.execution.signal import Signal
 from descheduler.execution.tasks import Chores, Tasks
 from descheduler.execution.tracked import Manner
 from descheduler.execution.tracker import Tracker
 from descheduler.kube.client import Api
-from descheduler.kube.eviction import Answer, Result
+from descheduler.kube.eviction import Answer, Reply
 from descheduler.planning.plan import Move, Refusal
 from descheduler.plugins.reasons import Objection, Reason
 
@@ -72,7 +72,10 @@ class Dispatcher:
         await self._tasks.close()
 
     async def launch(
-        self, attempt: Attempt, confirm: Callable[[], Awaitable[bool]], refund: Callable[[], None]
+        self,
+        attempt: EvictionAttempt,
+        confirm: Callable[[], Awaitable[bool]],
+        refund: Callable[[], None],
     ) -> Setback:
         """`confirm` has the last word. `refund` is called if nothing was done to the pod."""
         self._tracker.add(attempt.tracked)
@@ -84,13 +87,13 @@ class Dispatcher:
 
     async def _carry_out(
         self,
-        attempt: Attempt,
+        attempt: EvictionAttempt,
         confirm: Callable[[], Awaitable[bool]],
         refund: Callable[[], None],
         report: Callable[[Answer | Objection], None],
     ) -> None:
         tracked, prepared = attempt.tracked, list[EvictionMethod]()
-        ending: Answer | Objection = Answer(Result.WITHDRAWN, "the process is stopping")
+        ending: Answer | Objection = Answer(Reply.WITHDRAWN, "the process is stopping")
         try:
             ending = await self._prepare(attempt, prepared) or await self._execute(
                 attempt, prepared, confirm
@@ -112,7 +115,9 @@ class Dispatcher:
             for method in reversed(prepared):
                 self._chores.add(partial(method.undo, attempt))
 
-    async def _prepare(self, attempt: Attempt, prepared: list[EvictionMethod]) -> Objection | None:
+    async def _prepare(
+        self, attempt: EvictionAttempt, prepared: list[EvictionMethod]
+    ) -> Objection | None:
         for method in self._methods:
             if method.applies(attempt.move):
                 prepared.append(method)
@@ -122,7 +127,7 @@ class Dispatcher:
 
     async def _execute(
         self,
-        attempt: Attempt,
+        attempt: EvictionAttempt,
         methods: Sequence[EvictionMethod],
         confirm: Callable[[], Awaitable[bool]],
     ) -> Answer:
@@ -131,7 +136,7 @@ class Dispatcher:
 
         # Written ahead, so that a process that is killed next still leaves word of the eviction.
         await self._brakes.save(attempt.tracked.run.policy)
-        return await run(0) if await confirm() else Answer(Result.WITHDRAWN)
+        return await run(0) if await confirm() else Answer(Reply.WITHDRAWN)
 
     async def clean_up(
         self, run: RunId, move: Move, record: Eviction, grace_seconds: int | None
@@ -140,7 +145,7 @@ class Dispatcher:
         answered = asyncio.get_running_loop().create_future()
 
         async def send() -> None:
-            answer = Answer(Result.WITHDRAWN)
+            answer = Answer(Reply.WITHDRAWN)
             try:
                 answer = await evict.request(self._api, move, grace_seconds)
                 if answer.spent:
@@ -156,11 +161,11 @@ class Dispatcher:
         return answer
 
     def report_refusal(self, run: RunId, move: Move, answer: Answer) -> None:
-        if answer.result not in (Result.GONE, Result.WITHDRAWN):
+        if answer.result not in (Reply.GONE, Reply.WITHDRAWN):
             self._emit(Refused(run, Refusal(move.pod, move.step, move.why, objection_to(answer))))
 
 
 def objection_to(answer: Answer) -> Objection:
-    budget = answer.result in (Result.BUDGET, Result.SEVERAL_BUDGETS)
-    detail = "it was already gone" if answer.result == Result.GONE else answer.message
+    budget = answer.result in (Reply.BUDGET, Reply.SEVERAL_BUDGETS)
+    detail = "it was already gone" if answer.result == Reply.GONE else answer.message
     return Objection(Reason.BUDGET if budget else Reason.EVICTION_FAILED, detail)

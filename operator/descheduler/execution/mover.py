@@ -11,7 +11,7 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.execution import pacing
 from descheduler.execution.commands import Commands
 from descheduler.execution.dispatcher import Dispatcher, Setback
-from descheduler.execution.methods.base import Attempt
+from descheduler.execution.methods.base import EvictionAttempt
 from descheduler.execution.pacer import Pacer
 from descheduler.execution.ports import Clock
 from descheduler.execution.queue import MoveQueue
@@ -27,7 +27,7 @@ from descheduler.execution.tracked import (
     expectation_of,
     record_of,
 )
-from descheduler.kube.eviction import Answer, Result
+from descheduler.kube.eviction import Answer, Reply
 from descheduler.planning.plan import Command, Move, Plan
 from descheduler.plugins.reasons import Objection, Reason
 
@@ -52,7 +52,7 @@ class Work:
     allowances: Mapping[str, pacing.Allowances]  # by pod UID
     required_steps: Set[int]  # those that have a move that is not optional
     ceiling: int
-    replan_at: float  # planning anew may take only a small share of the time
+    replan_after: int  # how many more moves are made before it may be given up for a new plan
     postponed: dict[str, float] = field(default_factory=dict)  # by pod UID, and until when
     unlanded: list[tuple[str, TrackedEviction]] = field(default_factory=list)  # with its prediction
     strayed: bool = False
@@ -90,7 +90,7 @@ class Mover:
             while queue:
                 await self._supervisor.ready()
                 self._supervisor.heed_pause()
-                replan = work.diverged() and self._clock.monotonic() >= work.replan_at
+                replan = work.diverged() and work.replan_after <= 0
                 if replan and not queue.unfinished:
                     return True
                 began = self._clock.monotonic()
@@ -219,7 +219,9 @@ class Mover:
         else:
             self._drop(work, move, objection)
 
-    def _new_attempt(self, work: Work, move: Move, snapshot: Snapshot, checked: float) -> Attempt:
+    def _new_attempt(
+        self, work: Work, move: Move, snapshot: Snapshot, checked: float
+    ) -> EvictionAttempt:
         grace = self._request.policy.settings.grace_seconds
         tracked = TrackedEviction(
             self._state.id,
@@ -231,9 +233,9 @@ class Mover:
             budgets=tuple(work.allowances[move.pod.uid]),
             window=pacing.window(self._state.proven, work.ceiling),
         )
-        return Attempt(move, work.queue.command(move), tracked, self._supervisor, grace)
+        return EvictionAttempt(move, work.queue.command(move), tracked, self._supervisor, grace)
 
-    async def _confirm(self, work: Work, attempt: Attempt) -> bool:
+    async def _confirm(self, work: Work, attempt: EvictionAttempt) -> bool:
         """Checks once more, after its methods have prepared, all that may have changed since."""
         move, tracked, supervisor = attempt.move, attempt.tracked, self._supervisor
         if self._clock.monotonic() - tracked.sent > FRESH_SECONDS:
@@ -251,6 +253,7 @@ class Mover:
 
     async def _follow(self, work: Work, planned: Move, tracked: TrackedEviction) -> None:
         work.queue.done(planned)
+        work.replan_after -= 1
         self._pacer.note_eviction(tracked)
         if planned.landing:
             work.unlanded.append((planned.landing, tracked))
@@ -263,7 +266,7 @@ class Mover:
             may_clear = self._pacer.will_free(work.allowances[move.pod.uid])
             wait = self._retries.record_response(move, setback, may_clear)
             work.postponed[move.pod.uid] = self._clock.monotonic() + wait
-            if setback.result == Result.THROTTLED:
+            if setback.result == Reply.THROTTLED:
                 work.postponed |= dict.fromkeys(work.allowances, work.postponed[move.pod.uid])
         if refusal := self._state.failed.get(move.pod.uid):
             self._drop(work, move, refusal.objection)

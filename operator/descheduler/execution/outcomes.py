@@ -25,7 +25,7 @@ TO_START_AT_MOST = 3600
 CRASHES = 4
 
 
-class Ending(NamedTuple):
+class Settlement(NamedTuple):
     outcome: Outcome
     detail: str = ""
 
@@ -38,7 +38,7 @@ class Seen(NamedTuple):
     owed: Callable[[], bool]  # whether the owner may still be short of a pod
 
 
-def judge(tracked: TrackedEviction, seen: Seen, now: float) -> Ending | None:
+def judge(tracked: TrackedEviction, seen: Seen, now: float) -> Settlement | None:
     """None while it is too early to say."""
     if tracked.stage == Stage.REQUESTED and tracked.manner != Manner.DETACHED and seen.old:
         return _staying(tracked, seen.old, now)
@@ -52,38 +52,40 @@ def judge(tracked: TrackedEviction, seen: Seen, now: float) -> Ending | None:
     return _starting(tracked, new, min(waited, now - (tracked.bound or now)))
 
 
-def _staying(tracked: TrackedEviction, old: Pod, now: float) -> Ending | None:
+def _staying(tracked: TrackedEviction, old: Pod, now: float) -> Settlement | None:
     if tracked.manner != Manner.MIGRATING:
         late = now - tracked.sent > TO_TAKE_EFFECT
-        return Ending(Outcome.KEPT, "the request did not take effect") if late else None
+        return Settlement(Outcome.KEPT, "the request did not take effect") if late else None
     annotations = old.shape.annotations
     ended = tracked.migration_seen and EVICTION_IN_PROGRESS not in annotations
     if ended or not migrates(old.shape):
-        return Ending(Outcome.KEPT, "its migration was called off")
+        return Settlement(Outcome.KEPT, "its migration was called off")
     if now - tracked.sent > TO_MIGRATE:
-        return Ending(Outcome.KEPT, f"it had not migrated after {span(TO_MIGRATE)}")
+        return Settlement(Outcome.KEPT, f"it had not migrated after {span(TO_MIGRATE)}")
     return None
 
 
-def _stuck(tracked: TrackedEviction, now: float) -> Ending | None:
+def _stuck(tracked: TrackedEviction, now: float) -> Settlement | None:
     """For a replacement that waits for the old pod to be gone."""
     if now - tracked.sent <= tracked.expected.grace_seconds + TO_STOP:
         return None
-    return Ending(
+    return Settlement(
         Outcome.STRANDED,
         f"it is still terminating {span(TO_STOP)} after its grace period, and its replacement "
         f"waits for that; a finalizer may hold it, or {tracked.record.node} may be down",
     )
 
 
-def _uncreated(tracked: TrackedEviction, seen: Seen, now: float, waited: float) -> Ending | None:
+def _uncreated(
+    tracked: TrackedEviction, seen: Seen, now: float, waited: float
+) -> Settlement | None:
     reference, kind = tracked.expected.owner, tracked.expected.kind
     if reference is None:
-        return Ending(Outcome.REMOVED)
+        return Settlement(Outcome.REMOVED)
     if tracked.cleared is None and kind.replaces != Replaces.AT_ONCE:
         return _stuck(tracked, now)
     if not seen.owed() or (kind.built_in and kind.runs_once and waited > TO_BE_OFFERED):
-        return Ending(Outcome.REMOVED)
+        return Settlement(Outcome.REMOVED)
     waited = now - tracked.sent if tracked.cleared is None else waited
     owner, limit = f"{reference.kind} {reference.name}", TO_BE_CREATED
     if tracked.behind:
@@ -100,10 +102,10 @@ def _uncreated(tracked: TrackedEviction, seen: Seen, now: float, waited: float) 
         cause = f"the controller of {owner} may not be running, or may not replace pods"
     if waited <= limit:
         return None
-    return Ending(Outcome.STRANDED, f"no replacement was created in {span(limit)}; {cause}")
+    return Settlement(Outcome.STRANDED, f"no replacement was created in {span(limit)}; {cause}")
 
 
-def _unplaced(tracked: TrackedEviction, seen: Seen, now: float, waited: float) -> Ending | None:
+def _unplaced(tracked: TrackedEviction, seen: Seen, now: float, waited: float) -> Settlement | None:
     if tracked.cleared is None and tracked.unschedulable:
         return _stuck(tracked, now)
     predicted = tracked.record.predicted
@@ -121,15 +123,15 @@ def _unplaced(tracked: TrackedEviction, seen: Seen, now: float, waited: float) -
         )
     else:
         cause = "nodeFit lets it go unchecked, and no room appeared"
-    return Ending(Outcome.STRANDED, f"its replacement found no node in {span(limit)}; {cause}")
+    return Settlement(Outcome.STRANDED, f"its replacement found no node in {span(limit)}; {cause}")
 
 
-def _starting(tracked: TrackedEviction, new: Pod, waited: float) -> Ending | None:
+def _starting(tracked: TrackedEviction, new: Pod, waited: float) -> Settlement | None:
     expected = tracked.expected
     if tracked.available:
-        return Ending(Outcome.IMPROVED)
+        return Settlement(Outcome.IMPROVED)
     if new.state.finished and expected.kind.runs_once:
-        return Ending(Outcome.REMOVED)  # a Job's pods end as they please
+        return Settlement(Outcome.REMOVED)  # a Job's pods end as they please
     # A pod that was slow to start once gets twice as long.
     limit = min(max(TO_START, 2 * expected.start_seconds), TO_START_AT_MOST)
     if new.state.finished:
@@ -141,7 +143,7 @@ def _starting(tracked: TrackedEviction, new: Pod, waited: float) -> Ending | Non
         problem = f"was not Ready after {span(limit)}" + (f" ({waits[0]})" if waits else "")
     else:
         return None
-    return Ending(Outcome.NOT_READY, f"its replacement {new.name} on {new.node} {problem}")
+    return Settlement(Outcome.NOT_READY, f"its replacement {new.name} on {new.node} {problem}")
 
 
 def judge_landing(

@@ -1,12 +1,15 @@
 """Questions about an owner's pods, asked only where a replacement was not seen to appear."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from descheduler.cluster.objects import Owner
 from descheduler.cluster.pods import Key, OwnerRef, Pod
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.execution.events import Eviction
 from descheduler.execution.ports import ClusterView
+
+CLOCK_SKEW = 1  # seconds by which our clock may be ahead of the API server's
 
 
 def owned_by(snapshot: Snapshot, owner: OwnerRef) -> list[Pod]:
@@ -27,11 +30,25 @@ def is_short(snapshot: Snapshot, owner: Owner, reference: OwnerRef, name: str) -
     return sum(pod.live for pod in owned_by(snapshot, reference)) < wanted
 
 
-def likeliest_replacement(pods: Sequence[Pod], record: Eviction) -> Pod | None:
+def likeliest_replacement(
+    pods: Sequence[Pod], record: Eviction, recent_siblings: Sequence[str]
+) -> Pod | None:
     """Among its owner's pods. Creation times are whole seconds, by the API server's clock."""
     named = [pod for pod in pods if pod.name in (record.replacement, record.pod)]
-    newer = [pod for pod in pods if pod.created >= int(record.time) - 1 and not pod.state.finished]
-    return min(named or newer, key=lambda pod: pod.created, default=None)
+    since = int(record.time) - CLOCK_SKEW
+    newer = [p for p in pods if p.created >= since and p.live and p.uid not in recent_siblings]
+    return min(
+        named or newer,
+        key=lambda pod: (pod.node != record.predicted, pod.node == record.node, pod.created),
+        default=None,
+    )
+
+
+def recent_siblings_of(pod: Pod, snapshot: Snapshot) -> tuple[str, ...]:
+    """The UIDs of replicas too new for their age to tell them from a replacement."""
+    since = int(snapshot.time) - CLOCK_SKEW
+    recent = (each.uid for each in snapshot.shapes.get(pod.shape, ()) if each.created >= since)
+    return tuple(islice(recent, 20))
 
 
 def lower_ordinal(cluster: ClusterView, owner: Owner | None, key: Key) -> str:

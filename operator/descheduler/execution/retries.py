@@ -5,7 +5,7 @@ from collections import Counter
 from descheduler.errors import UserError
 from descheduler.execution.dispatcher import Dispatcher, objection_to
 from descheduler.execution.state import RunState
-from descheduler.kube.eviction import Answer, Result
+from descheduler.kube.eviction import Answer, Reply
 from descheduler.planning.plan import Move
 from descheduler.plugins.reasons import Objection, Reason
 
@@ -22,20 +22,20 @@ class Retries:
     def record_response(self, move: Move, answer: Answer, may_clear: bool = False) -> float:
         """Returns the seconds to wait before the next try, unless it marks the move as failed."""
         result, uid = answer.result, move.pod.uid
-        if result == Result.WITHDRAWN:
+        if result == Reply.WITHDRAWN:
             self._withdrawn[uid] += 1
             if self._withdrawn[uid] >= RECHECKS:
                 detail = "it kept changing while it was checked"
                 self._state.fail(move, Objection(Reason.EVICTION_FAILED, detail))
             return 0
         self._refused[uid] += 1
-        passing = result in (Result.THROTTLED, Result.UNSENT) or (
-            result == Result.BUDGET and (may_clear or answer.retry_after is not None)
+        passing = result in (Reply.THROTTLED, Reply.UNSENT) or (
+            result == Reply.BUDGET and (may_clear or answer.retry_after is not None)
         )
         if passing and self._refused[uid] < ATTEMPTS:
             return min(answer.retry_after or self._refused[uid], LONGEST_WAIT)
         self._state.fail(move, objection_to(answer))
         self._dispatcher.report_refusal(self._state.id, move, answer)
-        if result in (Result.FORBIDDEN, Result.UNSENT):
+        if result in (Reply.FORBIDDEN, Reply.UNSENT):
             raise UserError(answer.message)  # every other eviction would fail too
         return 0

@@ -28,7 +28,10 @@ from descheduler.text import plural
 
 SECOND_TRIES = 3  # plans in a row whose moves may all fall through, each trying other pods
 SETTLE_SECONDS = 15  # how long the next plan waits for replacements that are still starting
-PLANNING_SHARE = 0.2  # each move is re-checked anyway, so planning anew may take only this much
+# Each move is re-checked anyway, so a costly plan is made anew only once enough moves have paid
+# for it. Both are in seconds.
+CHEAP_PLAN = 0.1
+PLANNING_A_MOVE = 0.002
 _BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
 
 
@@ -104,7 +107,7 @@ class Run:
     async def _make_plan(self) -> Snapshot:
         self._plan, snapshot, self._cost = await self._supervisor.plan()
         self._queue = MoveQueue(())
-        notices = self._supervisor.notices()
+        notices = self._supervisor.notices(snapshot)
         self._emit(Planned(self._state.id, self._plan, notices, snapshot.namespaces))
         return snapshot
 
@@ -129,7 +132,7 @@ class Run:
             await self._allowances([move.pod for move in moves], snapshot),
             {move.step.index for move in moves if not pacing.is_optional(move)},
             pacing.ceiling(len(snapshot.nodes), self._max_in_flight),
-            self._clock.monotonic() + self._cost * (1 / PLANNING_SHARE - 1),
+            replan_after=int(max(0, self._cost - CHEAP_PLAN) / PLANNING_A_MOVE),
         )
         return await self._mover.work(work)
 

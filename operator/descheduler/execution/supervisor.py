@@ -9,7 +9,7 @@ from descheduler.cluster.pods import Key, Pod
 from descheduler.cluster.snapshot import Snapshot
 from descheduler.errors import UserError
 from descheduler.execution.brakes import Brakes
-from descheduler.execution.methods.base import Attempt
+from descheduler.execution.methods.base import EvictionAttempt
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.request import RunRequest
 from descheduler.execution.state import RunState
@@ -19,6 +19,7 @@ from descheduler.planning import planner
 from descheduler.planning.plan import Measurements, Move, Plan, Progress, Refusal
 from descheduler.planning.recheck import Rechecker
 from descheduler.plugins.reasons import Objection, Reason
+from descheduler.scheduling.profiles import version_notice
 from descheduler.usage import meter
 from descheduler.usage.meter import Gauge
 
@@ -130,12 +131,13 @@ class RunSupervisor:
                 await asyncio.gather(*(usage.refresh() for usage in self._peer_usage))
         return {query: u for usage in self._peer_usage for query, u in usage.read().items()}
 
-    def notices(self) -> list[str]:
+    def notices(self, snapshot: Snapshot) -> list[str]:
         """A strategy speaks for its own measurements; the rest are for a scheduler's scoring."""
         settings = self._request.policy.settings
         own = {each.usage_query for profile in settings.profiles for each in profile.strategies}
         usage = {query: each for query, each in self._usage.read().items() if query not in own}
-        return [*filter(None, [self._brakes.incident]), *meter.notices(usage)]
+        said = self._brakes.incident, version_notice(snapshot.version, settings.schedulers)
+        return [*filter(None, said), *meter.notices(usage)]
 
     def _as_at_start(self, snapshot: Snapshot) -> Snapshot:
         """A run that is resumed must not take its own replacements for pods to move."""
@@ -155,12 +157,12 @@ class RunSupervisor:
             inputs = move, snapshot, self._progress(own), self._usage.read()
             return await self._clock.compute(partial(self._rechecker.check, *inputs)), snapshot
 
-    async def protection(self, attempt: Attempt) -> Objection | None:
+    async def protection(self, attempt: EvictionAttempt) -> Objection | None:
         async with self._checking:
             inputs = attempt.move, self._tracker.snapshot(without=attempt.tracked)
             return await self._clock.compute(partial(self._rechecker.protection, *inputs))
 
-    async def destination(self, attempt: Attempt) -> str:
+    async def destination(self, attempt: EvictionAttempt) -> str:
         tracked = attempt.tracked
         chosen = tracked.record.predicted
         filled = self._tracker.activity.filled_since(chosen, tracked.checked)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from descheduler.cluster.owners import OwnerKind, Replaces, owner_kind
 from descheduler.cluster.pods import Key, OwnerRef, Pod
 from descheduler.cluster.snapshot import Snapshot
-from descheduler.execution import pacing
+from descheduler.execution import pacing, replicas
 from descheduler.execution.events import Eviction, RunId
 from descheduler.execution.signal import Signal
 from descheduler.planning.plan import Move
@@ -49,6 +49,7 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
     min_ready_seconds: int = 0
     start_seconds: int = 0  # how long the old pod took to become Ready
     scheduler: str = "default-scheduler"
+    recent_siblings: tuple[str, ...] = ()  # UIDs that the next process must not take for new
 
     @property
     def kind(self) -> OwnerKind:
@@ -207,4 +208,5 @@ def expectation_of(move: Move, snapshot: Snapshot, grace_seconds: int | None) ->
         if pod.state.ready and pod.started
         else 0,
         scheduler=pod.shape.spec.scheduler,
+        recent_siblings=replicas.recent_siblings_of(pod, snapshot),
     )

@@ -21,7 +21,7 @@ from descheduler.execution.events import (
     RunId,
     Settled,
 )
-from descheduler.execution.outcomes import Ending, Seen
+from descheduler.execution.outcomes import Seen, Settlement
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.signal import Signal
 from descheduler.execution.tracked import Manner, Stage, StoredEviction, TrackedEviction
@@ -125,7 +125,7 @@ class Tracker:
             self._open.pop(tracked.record.uid, None)
             self._forget(tracked)
         elif tracked.manner == Manner.DETACHED and not tracked.settled:
-            self._settle(tracked, Ending(Outcome.KEPT, why))
+            self._settle(tracked, Settlement(Outcome.KEPT, why))
 
     def release(self, policy: PolicyId) -> None:
         """Somebody has looked, so nothing that the policy has evicted so far holds it up."""
@@ -174,7 +174,8 @@ class Tracker:
             taken = {t.replacement.uid for t in self._by_owner.get(owner.uid, ()) if t.replacement}
             pods = replicas.owned_by(self._cluster.snapshot(), owner)
             found = [pod for pod in pods if pod.uid not in taken and tracked.claims(pod)]
-            tracked.replacement = replicas.likeliest_replacement(found, record)
+            siblings = tracked.expected.recent_siblings
+            tracked.replacement = replicas.likeliest_replacement(found, record, siblings)
         self._review(tracked)
 
     def _begin(self, tracked: TrackedEviction, manner: Manner) -> None:
@@ -312,18 +313,18 @@ class Tracker:
         )
         self._emit(Landed(tracked.run, tracked.record, tracked.move, miss[0] if miss else None))
 
-    def _ending(self, tracked: TrackedEviction, seen: Seen, now: float) -> Ending | None:
+    def _ending(self, tracked: TrackedEviction, seen: Seen, now: float) -> Settlement | None:
         ending, bounce = outcomes.judge(tracked, seen, now), None
         if tracked.bounced:
-            bounce = Ending(Outcome.BOUNCED, tracked.record.detail)
+            bounce = Settlement(Outcome.BOUNCED, tracked.record.detail)
         if tracked.manner != Manner.DETACHED:
-            return bounce if bounce and ending == Ending(Outcome.IMPROVED) else ending
+            return bounce if bounce and ending == Settlement(Outcome.IMPROVED) else ending
         if not (seen.old and seen.old.live):
-            return Ending(Outcome.KEPT, "it ended before it could be evicted")
+            return Settlement(Outcome.KEPT, "it ended before it could be evicted")
         if bounce or ending is None or ending.outcome == Outcome.IMPROVED:
             return bounce  # otherwise it is for replace first to evict the pod
         if ending.outcome == Outcome.REMOVED:
-            return Ending(Outcome.KEPT, "its ReplicaSet was scaled down or deleted meanwhile")
+            return Settlement(Outcome.KEPT, "its ReplicaSet was scaled down or deleted meanwhile")
         return ending
 
     def _is_available(self, tracked: TrackedEviction) -> bool:
@@ -346,7 +347,7 @@ class Tracker:
         self._counted[tracked.record.uid] = now
         return replicas.is_short(self.snapshot(), owner, reference, tracked.record.pod)
 
-    def _settle(self, tracked: TrackedEviction, ending: Ending) -> None:
+    def _settle(self, tracked: TrackedEviction, ending: Settlement) -> None:
         record = tracked.record
         if record.made and ending.outcome == Outcome.KEPT:
             record = structs.replace(record, made=False)

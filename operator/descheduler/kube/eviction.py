@@ -15,7 +15,7 @@ TIMEOUT = 20
 KUBEVIRT_REQUESTER = "sigs.k8s.io/descheduler"
 
 
-class Result(Enum):
+class Reply(Enum):
     ACCEPTED = auto()
     BACKGROUND = auto()  # KubeVirt refuses, and migrates the VM; the pod ends when that is done
     GONE = auto()
@@ -30,9 +30,12 @@ class Result(Enum):
     WITHDRAWN = auto()  # we thought better of it, and did not ask
 
 
+Result = Reply
+
+
 @dataclass(frozen=True)
 class Answer:
-    result: Result
+    result: Reply
     message: str = ""
     status: int | None = None
     retry_after: float | None = None
@@ -40,7 +43,7 @@ class Answer:
     @property
     def spent(self) -> bool:
         """Whether the pod counts as evicted."""
-        return self.result in (Result.ACCEPTED, Result.BACKGROUND, Result.UNKNOWN)
+        return self.result in (Reply.ACCEPTED, Reply.BACKGROUND, Reply.UNKNOWN)
 
 
 async def evict(
@@ -63,27 +66,27 @@ async def evict(
         await api.request("POST", path, eviction, timeout=timeout, retry=False, raw=True)
     except ApiError as error:
         result = _meaning(error, pod)
-        message = str(error) if result is Result.FORBIDDEN else error.message
+        message = str(error) if result is Reply.FORBIDDEN else error.message
         return Answer(result, message, error.status, error.retry_after)
     except UserError as error:
         sent = isinstance(error, Unreachable) and error.sent
-        return Answer(Result.UNKNOWN if sent else Result.UNSENT, str(error))
-    return Answer(Result.ACCEPTED)
+        return Answer(Reply.UNKNOWN if sent else Reply.UNSENT, str(error))
+    return Answer(Reply.ACCEPTED)
 
 
-def _meaning(error: ApiError, pod: Pod) -> Result:
+def _meaning(error: ApiError, pod: Pod) -> Reply:
     text, status = error.message.lower(), error.status
     if status == 429 and migrates(pod.shape) and "eviction triggered evacuation" in text:
-        return Result.BACKGROUND
+        return Reply.BACKGROUND
     if "admission webhook" in text or "failed calling webhook" in text or "admissionpolicy" in text:
-        return Result.REFUSED  # these can use any code
+        return Reply.REFUSED  # these can use any code
     if any(cause.reason == "DisruptionBudget" for cause in error.causes):
-        return Result.BUDGET
+        return Reply.BUDGET
     if status == 403 and text.startswith("poddisruptionbudget"):
-        return Result.BUDGET  # it is overdrawn, or has too many unconfirmed evictions
+        return Reply.BUDGET  # it is overdrawn, or has too many unconfirmed evictions
     if status == 401 or (status == 403 and "pods/eviction" in text):
-        return Result.FORBIDDEN
+        return Reply.FORBIDDEN
     if "more than one poddisruptionbudget" in text:
-        return Result.SEVERAL_BUDGETS
-    known = {404: Result.GONE, 409: Result.CHANGED, 429: Result.THROTTLED}
-    return known.get(status, Result.UNKNOWN if status >= 500 else Result.REFUSED)
+        return Reply.SEVERAL_BUDGETS
+    known = {404: Reply.GONE, 409: Reply.CHANGED, 429: Reply.THROTTLED}
+    return known.get(status, Reply.UNKNOWN if status >= 500 else Reply.REFUSED)

@@ -22,15 +22,15 @@ class Supervisor(Protocol):
     def called_off(self) -> str:
         """Why the run may write no more, or ""."""
 
-    async def protection(self, attempt: "Attempt") -> Objection | None:
+    async def protection(self, attempt: "EvictionAttempt") -> Objection | None:
         """What protects the old pod by now."""
 
-    async def destination(self, attempt: "Attempt") -> str:
+    async def destination(self, attempt: "EvictionAttempt") -> str:
         """The node to send the replacement to, as things are now, or ""."""
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class EvictionAttempt:
     """One move that is being made."""
 
     move: Move
@@ -52,14 +52,14 @@ class EvictionMethod:
     def applies(self, move: Move) -> bool:
         return True
 
-    async def prepare(self, attempt: Attempt) -> Objection | None:
+    async def prepare(self, attempt: EvictionAttempt) -> Objection | None:
         """Does what must come first, and loses nothing. An Objection keeps the pod."""
         return None
 
-    async def execute(self, attempt: Attempt, proceed: Proceed) -> Answer:
+    async def execute(self, attempt: EvictionAttempt, proceed: Proceed) -> Answer:
         return await proceed()
 
-    async def undo(self, attempt: Attempt) -> None:
+    async def undo(self, attempt: EvictionAttempt) -> None:
         """Follows every `prepare`, however things went. It is retried while it raises UserError."""
 
     async def release(self, run: RunId) -> None:

@@ -11,13 +11,13 @@ from functools import partial
 
 from descheduler.cluster.pods import TEMPLATE_HASH, Pod
 from descheduler.errors import UserError
-from descheduler.execution.methods.base import Attempt, EvictionMethod, Proceed
+from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod, Proceed
 from descheduler.execution.methods.editing import Editor, Manifest
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.tasks import Chores
 from descheduler.execution.tracked import Stage
 from descheduler.execution.tracker import Tracker
-from descheduler.kube.eviction import Answer, Result
+from descheduler.kube.eviction import Answer, Reply
 from descheduler.planning.plan import Move
 
 log = logging.getLogger("descheduler.execution")
@@ -37,15 +37,15 @@ class ReplaceFirst(EvictionMethod):
     def applies(self, move: Move) -> bool:
         return move.replace_first
 
-    async def execute(self, attempt: Attempt, proceed: Proceed) -> Answer:
+    async def execute(self, attempt: EvictionAttempt, proceed: Proceed) -> Answer:
         pod, tracked = attempt.move.pod, attempt.tracked
         try:
             with self._tracker.asking(tracked):
                 if not await self._relabel(pod, TEMPLATE_HASH, DETACHED, controlled=False):
-                    return Answer(Result.GONE)
+                    return Answer(Reply.GONE)
         except UserError as error:
             self._doubtful.add(pod.uid)
-            return Answer(Result.REFUSED, f"it could not be detached from its ReplicaSet: {error}")
+            return Answer(Reply.REFUSED, f"it could not be detached from its ReplicaSet: {error}")
         log.info("Starting a replacement for %s before it is evicted", pod)
         self._tracker.detached(tracked)
         await attempt.until(lambda: tracked.available)
@@ -54,31 +54,31 @@ class ReplaceFirst(EvictionMethod):
         await tracked.changes.until(lambda: not answer.spent or tracked.stage != Stage.REQUESTED)
         return answer
 
-    async def _hand_over(self, attempt: Attempt, proceed: Proceed) -> Answer:
+    async def _hand_over(self, attempt: EvictionAttempt, proceed: Proceed) -> Answer:
         deadline = self._clock.monotonic() + HANDOVER_SECONDS
         while not (why := await self._reason_to_keep(attempt)):
             answer = await proceed()
-            passing = answer.result in (Result.BUDGET, Result.THROTTLED)
+            passing = answer.result in (Reply.BUDGET, Reply.THROTTLED)
             if not passing or self._clock.monotonic() > deadline:
                 return answer
             await asyncio.sleep(answer.retry_after or 1)
-        return Answer(Result.WITHDRAWN, why)
+        return Answer(Reply.WITHDRAWN, why)
 
-    async def _reason_to_keep(self, attempt: Attempt) -> str:
+    async def _reason_to_keep(self, attempt: EvictionAttempt) -> str:
         """Minutes can pass while the replacement starts, so the pod is judged again."""
         if why := self._obstacle(attempt):
             return why
         objection = await attempt.supervisor.protection(attempt)
         return objection.detail if objection else self._obstacle(attempt)
 
-    def _obstacle(self, attempt: Attempt) -> str:
+    def _obstacle(self, attempt: EvictionAttempt) -> str:
         if why := attempt.supervisor.called_off() or self._cluster.problem:
             return f"the move was called off: {why}"
         if attempt.tracked.settled or not attempt.tracked.available:
             return "its replacement did not stay Ready"
         return ""
 
-    async def undo(self, attempt: Attempt) -> None:
+    async def undo(self, attempt: EvictionAttempt) -> None:
         await self._hand_back(attempt.move.pod)
 
     async def recover(self) -> None:

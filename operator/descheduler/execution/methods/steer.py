@@ -5,7 +5,7 @@ from collections.abc import Set
 
 from descheduler.cluster.objects import STEERING_TAINT, Node
 from descheduler.execution.events import RunId
-from descheduler.execution.methods.base import Attempt, EvictionMethod, Proceed
+from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod, Proceed
 from descheduler.execution.methods.editing import Editor
 from descheduler.execution.methods.taints import set_taint
 from descheduler.execution.ports import ClusterView
@@ -25,20 +25,20 @@ class Steer(EvictionMethod):
     def __init__(self, editor: Editor, cluster: ClusterView, chores: Chores) -> None:
         self._editor, self._cluster, self._chores = editor, cluster, chores
         self._lock, self._changes = asyncio.Lock(), Signal()
-        self._awaited: set[Attempt] = set()  # their replacements have no node yet
+        self._awaited: set[EvictionAttempt] = set()  # their replacements have no node yet
         self._kept: dict[RunId, frozenset[str]] = {}  # between one move of a run and the next
         self._tainted: set[str] = set()
         self._unsure: set[str] = set()  # a write was sent and not answered
         self._touched: set[str] = set()
 
-    async def prepare(self, attempt: Attempt) -> Objection | None:
+    async def prepare(self, attempt: EvictionAttempt) -> Objection | None:
         self._kept[attempt.tracked.run] = attempt.move.steer
         self._awaited.add(attempt)
         async with self._lock:
             await self._set(self._needed_now())
         return None
 
-    async def execute(self, attempt: Attempt, proceed: Proceed) -> Answer:
+    async def execute(self, attempt: EvictionAttempt, proceed: Proceed) -> Answer:
         answer = await proceed()
         if answer.spent and attempt.move.steer:
             # Not `attempt.until`: a replacement needs its taints even if its run has ended.
@@ -46,7 +46,7 @@ class Steer(EvictionMethod):
             await tracked.changes.until(lambda: tracked.placed or tracked.settled)
         return answer
 
-    async def undo(self, attempt: Attempt) -> None:
+    async def undo(self, attempt: EvictionAttempt) -> None:
         self._awaited.discard(attempt)
         await self._remove_spare()
 

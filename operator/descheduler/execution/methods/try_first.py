@@ -1,6 +1,6 @@
 """Asks the API server whether it would admit the replacement, before the pod is evicted."""
 
-from descheduler.execution.methods.base import Attempt, EvictionMethod
+from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod
 from descheduler.execution.ports import ClusterView
 from descheduler.execution.trial import try_replacement
 from descheduler.kube.client import Api
@@ -11,7 +11,7 @@ class TryFirst(EvictionMethod):
     def __init__(self, api: Api, cluster: ClusterView) -> None:
         self._api, self._cluster = api, cluster
 
-    async def prepare(self, attempt: Attempt) -> Objection | None:
+    async def prepare(self, attempt: EvictionAttempt) -> Objection | None:
         pod = attempt.move.pod
         trial = await try_replacement(self._api, pod)
         if trial.refusal:
