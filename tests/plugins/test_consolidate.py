@@ -132,7 +132,9 @@ def test_without_directing_it_says_what_is_left_on_the_table():
     result = consolidated([priced("n1", "0.5"), priced("n2", "0.5"), pods], directing=False)
     assert "WouldReturn" in refused(result).values()
     assert (
-        result.steps[0].shortfall == "directing would empty 1 more node, and save 0.50 an hour more"
+        result.steps[0].shortfall
+        == "1 more node could be emptied, to save 0.50 an hour, with directing, "
+        "or perhaps with steering"
     )
 
 

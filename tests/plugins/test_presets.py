@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from descheduler.planning.planner import plan
-from descheduler.policy.compile import compile_policy
+from descheduler.policy.compile import InvalidPolicy, compile_policy
 from descheduler.sandbox.objects import node, taint, workload
 from tests.planning.helpers import evicted, landings, nodes, snapshot
 
@@ -39,6 +39,8 @@ def test_nodes_that_the_pods_cannot_use_stay_out_of_their_mean(idle, rules):
     result = preset("BalanceLoad", cluster)
     assert len(result.moves) == 3
     assert set(landings(result)) == {"n2", "n3"}
+    even = [*cluster[:2], [apps(f"n{i}", 6, **rules) for i in (1, 2, 3)], cluster[-1]]
+    assert preset("BalanceLoad", even).refusals == ()
 
 
 def test_each_pool_is_balanced_within_itself():
@@ -88,3 +90,34 @@ def test_no_preset_turns_a_cordon_into_a_drain(name):
     cordoned = node("n1", cordoned=True, taints=[taint("node.kubernetes.io/unschedulable")])
     cluster = [cordoned, node("n2"), apps("n1", 2), apps("n2", 4)]
     assert evicted(preset(name, cluster)) == []
+
+
+def test_a_node_with_few_large_pods_is_not_filled_past_the_mean():
+    cluster = [
+        nodes(3),
+        apps("n1", 9),
+        apps("n2", 1, "3200m", "12Gi"),
+        apps("n3", 1, "3200m", "12Gi"),
+    ]
+    assert len(preset("BalanceLoad", cluster).moves) == 3
+
+
+def test_presets_take_arguments():
+    cluster = [nodes(2), apps("n1", 7), apps("n2", 3)]
+    for margin, moves in ((5, 2), (10, 1), (25, 0)):
+        given = {"BalanceLoad": {"margin": margin}}
+        assert len(preset("BalanceLoad", cluster, presetArgs=given).moves) == moves
+    elsewhere = {"BalanceLoad": {"nodeSelector": "pool=other"}}
+    assert preset("BalanceLoad", cluster, presetArgs=elsewhere).moves == ()
+
+
+def test_arguments_for_a_preset_that_is_not_listed_are_an_error():
+    with pytest.raises(InvalidPolicy, match="PackNodes is not among the presets"):
+        compile_policy({"presets": ["CleanUp"], "presetArgs": {"PackNodes": {"threshold": 5}}})
+
+
+def test_packing_on_an_undescribed_scheduler_says_what_it_presumes_and_what_would_work():
+    busy = preset("PackNodes", [nodes(2), apps("n1", 1), apps("n2", 5)])
+    assert [move.presumed for move in busy.moves] == ["MostAllocated"]
+    even = preset("PackNodes", [nodes(3), [apps(f"n{i}", 1) for i in (1, 2, 3)]])
+    assert even.steps[0].shortfall.startswith("2 more nodes could be emptied with directing")

@@ -18,6 +18,7 @@ from descheduler.scheduling.arrays import Floats, Mask
 _FEW, _ENOUGH = 0.5, 0.8
 _LEAST_LACK = 3  # pods
 _FAR_BELOW = 10  # percentage points of load, which make even a smaller lack worth filling
+_MOST_SPENT = 20  # where so many nodes have no pod to give, the rest are not asked
 _SLACK = 1e-6
 
 
@@ -29,16 +30,16 @@ class PodShares:
     ) -> None:
         self._gauge, self._means, self._tenants = gauge, means, Tenants.of(context)
         nodes, counts = context.sim.nodes, self._tenants.counts
-        cpu = nodes.allocatable("cpu").clip(1)
-        share = context.once(Peers, context).means(counts / cpu, among) * cpu
+        share = context.once(Peers, context).shares(nodes.allocatable("cpu").astype(float), among)
         self.share: Floats = np.minimum(share, nodes.allocatable("pods")).clip(_SLACK)
         below = np.max([means[r] - gauge.percent(r) for r in gauge.resources], axis=0)
         lacking = (self.share - counts >= _LEAST_LACK) | (below > _FAR_BELOW)
         few = counts < (_ENOUGH if context.begun else _FEW) * self.share
-        self._empty = among & (few if context.begun else few & lacking)
+        shunned = nodes.untolerated((), ("PreferNoSchedule",)) > 0
+        self._empty = among & ~shunned & (few if context.begun else few & lacking)
 
     def wanting(self) -> Mask:
-        """The nodes that are still to be filled. None is filled beyond the mean load."""
+        """The nodes that still lack pods, and are not above the mean load."""
         mask: Mask = self._empty & (self._tenants.counts < _ENOUGH * self.share - _SLACK)
         for resource, mean in self._means.items():
             mask &= self._gauge.percent(resource) <= mean + _SLACK
@@ -53,11 +54,11 @@ class PodShares:
 
     def donors(self, spent: Mask) -> Iterator[int]:
         """The fullest node each time. The caller marks in `spent` those with no pod to give."""
-        while self.wanting().any():
+        while self.wanting().any() and np.count_nonzero(spent) < _MOST_SPENT:
             levels = np.where(self._gauge.judged & ~spent, self._tenants.counts / self.share, 0)
-            if levels.max() <= 1:
-                return
             node = int(levels.argmax())
+            if levels[node] <= 1:
+                return
             if self.below(node, leaving=1).any():
                 yield node
             else:

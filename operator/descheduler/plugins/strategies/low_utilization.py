@@ -112,12 +112,18 @@ class LowNodeUtilization(OverloadStrategy[LowNodeUtilizationArgs]):
 
     def _fill(self, context: Context, transaction: Transaction, shares: PodShares) -> None:
         sim, gauge, most = context.sim, self.gauged(context), self.most_per_node(context)
+        means = context.once(self._means, context)
 
         def destinations(pod: Pod) -> Mask:
-            room = gauge.room_for(sim.pods.slot[pod], self.bounds(context))
+            room = gauge.room_for(sim.pods.slot[pod], means)
+            room &= gauge.room_for(sim.pods.slot[pod], self.bounds(context))
             return room & shares.below(context.home(pod)) & ~self.barred(context, pod)
 
-        goal = Goal(destinations, "that node does not lack pods", lambda _: "fills an emptier node")
+        goal = Goal(
+            destinations,
+            "that node does not lack pods, or would pass the mean load",
+            lambda _: "fills an emptier node",
+        )
         spent = ~sim.nodes.every
         for node in shares.donors(spent):
             name, pods = sim.nodes.names[node], context.candidates(sim.residents(node))

@@ -107,8 +107,9 @@ class Packing:
         if more > 0:
             saving = aim.prices.known[self._best].sum() - aim.prices.known[emptied].sum()
             context.unmet = more
-            context.shortfall = f"directing would empty {plural(more, 'more node')}"
-            context.shortfall += f", and save {saving:.2f} an hour more" if saving > 0 else ""
+            money = f", to save {saving:.2f} an hour," if saving > 0 else ""
+            means = "directing" if context.steering else "directing, or perhaps with steering"
+            context.shortfall = f"{plural(more, 'more node')} could be emptied{money} with {means}"
 
     def _untouched(self, node: int) -> bool:
         """A node that has received a pod stays, so that no pod is moved twice."""

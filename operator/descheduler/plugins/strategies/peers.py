@@ -5,7 +5,7 @@ import numpy as np
 from descheduler.cluster.pods import Spec
 from descheduler.plugins.context import Context
 from descheduler.plugins.strategies.tenants import Tenants
-from descheduler.scheduling.arrays import NOWHERE, Floats, Mask
+from descheduler.scheduling.arrays import NOWHERE, Floats, Mask, count_by
 from descheduler.scheduling.simulation import SCORED
 
 _EVERY_NODE_HAS = frozenset({"cpu", "memory", "ephemeral-storage"})
@@ -26,6 +26,8 @@ class Peers:
         pools = np.array(by_shape, np.int64)[sim.pods.shape_of]
         counted = (pools != NOWHERE) & (sim.live_at != NOWHERE)
         self._pool, self._node = pools[counted], sim.live_at[counted]
+        tied = Tenants.of(context).by_slot & (pools == NOWHERE)
+        self._tied = count_by(sim.live_at[tied], len(sim.nodes))[:-1]
         self._weight = sim.requests(SCORED["cpu"])[counted].clip(1)
 
     def _pool_of(self, spec: Spec) -> int:
@@ -59,6 +61,15 @@ class Peers:
         own_weigh = np.bincount(self._node, weight, count)
         vacant = np.where(could_weigh > 0, could / could_weigh.clip(1), levels)
         return np.where(own_weigh > 0, own / own_weigh.clip(1), vacant)
+
+    def shares(self, weights: Floats, among: Mask) -> Floats:
+        """How many pods each node would have if each pool's were dealt out by these weights."""
+        shares = np.zeros(len(weights))
+        for i, pods in enumerate(np.bincount(self._pool).tolist()):
+            if total := weights[members := self._pools[i] & among].sum():
+                shares += members * weights * (pods / total)
+        shares += self._tied
+        return shares
 
 
 def _special(spec: Spec) -> tuple[str, ...]:
