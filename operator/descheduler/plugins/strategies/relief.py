@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PLACES = 6  # shares that differ only by rounding are equal
 _WORTHWHILE = 10  # percentage points of relief, where the target is out of reach
-_MOVES_TRIED = 1000  # the most that the search for a better order may cost
+_PREDICTIONS = 5000  # the most that the search for a better order may cost
 _FEW_NODES = 40  # with no more than so many, a node that stays hot tries smaller pods
 _SPARED = 2  # how many sizes of pod it then tries to do without
 
@@ -152,9 +152,10 @@ class Relief:
             totals.append(float(excess.sum()))
             left = {node for node in order if excess[node]}
             score = totals[-1] > totals[0], len(left), moves, totals[-1]
-            return Trial(score, left if moves else (), max(moves, 5 * len(order) // 2))
+            refused = int(context.sim.load("pods")[list(left)].sum())
+            return Trial(score, left if moves else (), moves + refused)
 
-        best_order(nodes, attempt, lambda: transaction.roll_back(start), _MOVES_TRIED)
+        best_order(nodes, attempt, lambda: transaction.roll_back(start), _PREDICTIONS)
 
     def _relieve(self, node: int) -> None:
         """The largest pod can use up room in which smaller ones would have taken off more."""
