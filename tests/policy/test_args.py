@@ -2,7 +2,7 @@ import pytest
 
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins import registry
-from descheduler.plugins.args import Duration, Fit, LabelSelector, Namespaces, OwnerKinds
+from descheduler.plugins.args import Duration, FitSetting, LabelSelector, Namespaces, OwnerKinds
 from descheduler.plugins.strategies.pod_status import PodStatusPhaseArgs
 from descheduler.policy.compile import InvalidPolicy, compile_policy
 from descheduler.scheduling.profiles import EVERY_CHECK, Check
@@ -101,15 +101,15 @@ def test_a_status_that_looks_misspelt_gets_a_notice():
 @pytest.mark.parametrize(
     ("written", "fit"),
     [
-        (None, Fit(EVERY_CHECK)),
-        ([], Fit(EVERY_CHECK)),
-        ({}, Fit(EVERY_CHECK)),
-        (True, Fit(EVERY_CHECK, elsewhere=True)),
-        (False, Fit(frozenset())),
-        ([""], Fit(frozenset())),
-        (["NoCheck"], Fit(frozenset())),
-        (["MatchSelector", "HostPorts"], Fit({Check.SELECTOR, Check.AFFINITY, Check.PORTS})),
-        ({"requests": False, "volumes": True}, Fit(EVERY_CHECK - {Check.RESOURCES})),
+        (None, FitSetting(EVERY_CHECK)),
+        ([], FitSetting(EVERY_CHECK)),
+        ({}, FitSetting(EVERY_CHECK)),
+        (True, FitSetting(EVERY_CHECK, elsewhere=True)),
+        (False, FitSetting(frozenset())),
+        ([""], FitSetting(frozenset())),
+        (["NoCheck"], FitSetting(frozenset())),
+        (["MatchSelector", "HostPorts"], FitSetting({Check.SELECTOR, Check.AFFINITY, Check.PORTS})),
+        ({"requests": False, "volumes": True}, FitSetting(EVERY_CHECK - {Check.RESOURCES})),
     ],
 )
 def test_node_fit_in_each_form(written, fit):

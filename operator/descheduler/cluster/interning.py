@@ -26,7 +26,7 @@ class _Spec(NamedTuple):
     named_volumes: tuple[int, ...]  # the positions of the volumes whose names are in the record
 
 
-class Status(NamedTuple):
+class InternedState(NamedTuple):
     record: State
     exited: bool  # whether any container has an exit time worth reading
 
@@ -35,7 +35,7 @@ class Interner:
     def __init__(self) -> None:
         self._specs: dict[bytes, _Spec] = {}
         self._shapes: dict[Hashable, Shape] = {}
-        self._states: dict[Hashable, Status] = {}
+        self._states: dict[Hashable, InternedState] = {}
         self._values: dict[bytes, Any] = {}  # parts that differ on the wire can convert alike
         self.nodes: dict[str, str] = {}
 
@@ -86,7 +86,7 @@ class Interner:
         status_key: bytes,
         annotations: wire.Labels,
         terminating: bool,
-    ) -> tuple[Shape, Status]:
+    ) -> tuple[Shape, InternedState]:
         spec = self._specs.get(spec_key) or self._spec(spec_key, pod, read)
         if spec.named_volumes:
             volumes = pod.spec.volumes
@@ -126,13 +126,15 @@ class Interner:
         )
         return spec
 
-    def _status(self, key: bytes, terminating: bool, given: wire.PodStatus, spec: _Spec) -> Status:
+    def _status(
+        self, key: bytes, terminating: bool, given: wire.PodStatus, spec: _Spec
+    ) -> InternedState:
         reported = any(
             s.resources for s in given.container_statuses + given.init_container_statuses
         )
         held = resized(spec.sizing, spec.names, given) if reported else None
         state = convert.state(given, terminating, given.qos_class or spec.sizing.qos(), held)
-        status = Status(self._one(state), bool(_exits(given)))
+        status = InternedState(self._one(state), bool(_exits(given)))
         if reported or not given.qos_class:  # then it depends on the spec as well
             self._states[key, terminating, spec.sizing, spec.names] = status
         else:

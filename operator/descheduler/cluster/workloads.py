@@ -17,7 +17,7 @@ _PRIMARY_ROLES = ("primary", "master", "leader")
 _STARTED_TOGETHER = 600  # seconds; an operator creates the first members one after another
 
 
-class Health(NamedTuple):
+class Availability(NamedTuple):
     wanted: int
     available: int
 
@@ -31,7 +31,7 @@ class Workloads:
         self._by_workload: dict[Workload, list[Shape]] = defaultdict(list)
         self._by_series: dict[Hashable, list[Shape]] = defaultdict(list)
         self._current = False
-        self._health: dict[Workload, Health] = {}
+        self._health: dict[Workload, Availability] = {}
         self._rolling: dict[Hashable, bool] = {}
 
     def advance(self, snapshot: Snapshot) -> None:
@@ -60,7 +60,7 @@ class Workloads:
         self._index()
         return list(self._pods(self._by_workload.get(workload, [])))
 
-    def health(self, workload: Workload, leaving: Collection[str] = ()) -> Health:
+    def health(self, workload: Workload, leaving: Collection[str] = ()) -> Availability:
         """`leaving` has the UIDs of pods that are as good as gone, which are left out."""
         if not leaving and workload in self._health:
             return self._health[workload]
@@ -70,7 +70,7 @@ class Workloads:
         if wanted is None:
             wanted = sum(pod.live for pod in pods) + _unreplaced_failures(pods)
         alike = groupby(pods, lambda pod: pod.shape)
-        health = Health(wanted, sum(starmap(self.snapshot.count_available, alike)))
+        health = Availability(wanted, sum(starmap(self.snapshot.count_available, alike)))
         return health if leaving else self._health.setdefault(workload, health)
 
     def _declared_replicas(self, shapes: set[Shape]) -> int | None:

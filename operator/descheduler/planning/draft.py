@@ -9,7 +9,7 @@ from descheduler.planning.plan import Command, Move, Reservation
 from descheduler.scheduling.simulation import Simulation, amount
 
 
-class Draft:
+class DraftPlan:
     def __init__(self, sim: Simulation) -> None:
         self._sim = sim
         self.moves: list[Move] = []

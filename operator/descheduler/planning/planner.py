@@ -15,7 +15,7 @@ from descheduler.cluster.workloads import Workloads
 from descheduler.planning import pending
 from descheduler.planning.admission import Admission, migrating_pods
 from descheduler.planning.budgets import Budgets
-from descheduler.planning.draft import Draft
+from descheduler.planning.draft import DraftPlan
 from descheduler.planning.judge import Basis
 from descheduler.planning.loads import Loads, percentages
 from descheduler.planning.placement import Placement
@@ -96,7 +96,7 @@ class Planner:
             sim.terminate(sim.pods.slot[pod])
             basis.available[sim.pods.slot[pod]] = False
         self._reserve(expected, settings)
-        self._draft = Draft(sim)
+        self._draft = DraftPlan(sim)
         self._open_steps(settings, peers)
 
     def _reserve(self, expected: dict[Pod, str], settings: Settings) -> None:

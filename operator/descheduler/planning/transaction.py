@@ -7,7 +7,7 @@ from typing import Any
 
 from descheduler.cluster.pods import Pod
 from descheduler.planning import offers
-from descheduler.planning.draft import Draft
+from descheduler.planning.draft import DraftPlan
 from descheduler.planning.judge import Basis, Judge
 from descheduler.planning.plan import Command, Intent, Move, Refusal, Reservation, Step
 from descheduler.planning.settings import Profile
@@ -33,7 +33,7 @@ class StepTransaction:
     def __init__(
         self,
         basis: Basis,
-        draft: Draft,
+        draft: DraftPlan,
         vetoes: Vetoes,
         step: Step,
         profile: Profile,

@@ -281,7 +281,7 @@ _CONDITIONS = {
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitSetting:
     """Which of the scheduler's filters a destination must pass. The rest are assumed to pass."""
 
     checks: frozenset[Check] = EVERY_CHECK
@@ -301,18 +301,18 @@ def _listed_checks(names: list[object]) -> frozenset[Check]:
     return frozenset(checks) if names else EVERY_CHECK
 
 
-def _fit(value: object) -> Fit:
+def _fit(value: object) -> FitSetting:
     if isinstance(value, bool):
-        return Fit(elsewhere=True) if value else Fit(frozenset())
+        return FitSetting(elsewhere=True) if value else FitSetting(frozenset())
     if isinstance(value, list):
-        return Fit(_listed_checks(value))
+        return FitSetting(_listed_checks(value))
     if isinstance(value, dict):
         toggles = FitToggles.model_validate(value).model_dump(by_alias=True)
-        return Fit(frozenset(Check(name) for name, on in toggles.items() if on))
+        return FitSetting(frozenset(Check(name) for name, on in toggles.items() if on))
     raise Mistake(f"{value!r} is not a nodeFit", "use true, false, a list or a map of toggles")
 
 
-NodeFit = Annotated[Fit, parsed_by(_fit, bool | list[str] | FitToggles)]
+NodeFit = Annotated[FitSetting, parsed_by(_fit, bool | list[str] | FitToggles)]
 NODE_FIT_FORMS = (
     f"Takes true, false, a map of toggles, or a list of {', '.join(_CONDITIONS)}. "
     "Left out, every check is made. A check that is off is assumed to pass."

@@ -11,7 +11,7 @@ from descheduler.plugins.args import (
     NODE_FIT_FORMS,
     Count,
     Duration,
-    Fit,
+    FitSetting,
     LabelSelector,
     Mistake,
     Model,
@@ -121,7 +121,7 @@ class DefaultEvictorArgs(Model):
         default_factory=PodProtections, description="Which kinds of pod are protected."
     )
     node_fit: NodeFit = Field(
-        default_factory=Fit,
+        default_factory=FitSetting,
         description=f"What a destination is checked for. {NODE_FIT_FORMS} With true, a pod "
         "that is evicted for its age or restarts must also fit a node other than its own.",
     )

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from descheduler.cluster.pods import Pod, Shape
-from descheduler.plugins.args import NODE_FIT_FORMS, Fit, NodeFit, ScopedArgs
+from descheduler.plugins.args import NODE_FIT_FORMS, FitSetting, NodeFit, ScopedArgs
 from descheduler.plugins.context import Context
 from descheduler.plugins.contract import Strategy
 from descheduler.plugins.proposal import Goal, Proposal, Proposals, Take
@@ -23,7 +23,7 @@ class TopologySpreadArgs(ScopedArgs):
         [], description="The kinds of constraint to restore. Empty means DoNotSchedule."
     )
     topology_balance_node_fit: NodeFit = Field(
-        default_factory=Fit,
+        default_factory=FitSetting,
         description=f"What a node in an emptier domain is checked for. {NODE_FIT_FORMS}",
     )
 
