@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from descheduler.cli.kinds import BUILT_IN, kind_named
 from descheduler.cluster.pods import Pod
 from descheduler.cluster.selectors import parse_selector
 from descheduler.cluster.snapshot import Snapshot
@@ -14,16 +15,6 @@ from descheduler.planning.settings import Settings
 from descheduler.text import listed, plural
 
 MOST_ADDED_NODES = 10_000
-# kubectl's short names. Any kind also goes by its own name, in the singular or plural.
-_SHORT_KINDS = {
-    "po": "pod",
-    "deploy": "deployment",
-    "rs": "replicaset",
-    "sts": "statefulset",
-    "ds": "daemonset",
-    "rc": "replicationcontroller",
-    "cj": "cronjob",
-}
 
 
 class NoSuchPod(UserError):
@@ -39,7 +30,7 @@ def find_pods(
     *prefixes, name = text.split("/", 2)
     kind = ""
     if prefixes and (len(prefixes) == 2 or _is_kind(prefixes[0], name, snapshot)):
-        kind = _kind(prefixes.pop())
+        kind = kind_named(prefixes.pop())
     if prefixes and namespace not in (None, prefixes[0]):
         raise UserError(f"{text} is not in namespace {namespace}")
     namespace = prefixes[0] if prefixes else namespace or default
@@ -48,18 +39,14 @@ def find_pods(
     return _replicas(snapshot, namespace, kind, name)
 
 
-def _kind(word: str) -> str:
-    """`deploy`, `Deployment` and `deployments.apps` are all `deployment`."""
-    word = word.partition(".")[0].lower()
-    return _SHORT_KINDS.get(word) or word.removesuffix("s")
-
-
 def _is_kind(word: str, name: str, snapshot: Snapshot) -> bool:
     """A namespace may be called `jobs`, so a pod of that name in it comes first."""
     if (word, name) in snapshot.pods:
         return False
-    owners = {_kind(owner.kind) for shape in snapshot.shapes for owner in snapshot.lineage(shape)}
-    return _kind(word) in {*owners, *_SHORT_KINDS.values(), "job"}
+    owners = {
+        kind_named(owner.kind) for shape in snapshot.shapes for owner in snapshot.lineage(shape)
+    }
+    return kind_named(word) in owners | BUILT_IN
 
 
 def _pod(snapshot: Snapshot, namespace: str, name: str) -> Pod:
@@ -73,7 +60,7 @@ def _replicas(snapshot: Snapshot, namespace: str, kind: str, name: str) -> list[
     pods: list[Pod] = []
     elsewhere = set()
     for shape, alike in snapshot.shapes.items():
-        if any((_kind(o.kind), o.name) == (kind, name) for o in snapshot.lineage(shape)):
+        if any((kind_named(o.kind), o.name) == (kind, name) for o in snapshot.lineage(shape)):
             if shape.namespace == namespace:
                 pods += alike
             else:

@@ -151,18 +151,26 @@ def explain(
     allow_directing: AllowDirecting = None,
 ) -> None:
     """Say why a pod would or would not be evicted."""
-    with _progress() as tell:
-        from descheduler.cli.explaining import explain_named
-        from descheduler.cli.inputs import Source, gather
-        from descheduler.cli.lines import explanation_lines
+    from descheduler.cli.explaining import explain_named
+    from descheduler.cli.inputs import Source, gather
+    from descheduler.cli.lines import explanation_lines
+    from descheduler.cli.names import NoSuchPod
 
-        source = Source(
-            snapshots or (), kubeconfig, context, secret_namespaces or (), allow_directing
-        )
-        inputs = gather(source, policy, name, one=False)
-        tell("Planning")
-        view = explain_named(inputs, pod, namespace)
-    _present(view, output, explanation_lines(view))
+    source = Source(snapshots or (), kubeconfig, context, secret_namespaces or (), allow_directing)
+    try:
+        with _progress() as tell:
+            inputs = gather(source, policy, name, one=False)
+            tell("Planning")
+            view = explain_named(inputs, pod, namespace)
+    except UserError as error:
+        # What the operator has recorded says nothing of a snapshot, or of a policy in a file.
+        if snapshots or (policy and not isinstance(error, NoSuchPod)):
+            raise
+        from descheduler.cli import explain_recorded
+
+        explain_recorded.explain(pod, namespace, output, kubeconfig, context, error)
+    else:
+        _present(view, output, explanation_lines(view))
 
 
 _NODES = "A node's name or a label selector. Repeatable."
