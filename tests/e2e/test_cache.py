@@ -7,8 +7,7 @@ import pytest
 
 from descheduler.cluster.kinds import KINDS
 from descheduler.controller.certificate import self_signed
-from descheduler.kube import cache as caching
-from descheduler.kube import listing
+from descheduler.kube import listing, reflector
 from descheduler.kube.cache import Cache, NotSynced
 from descheduler.kube.client import ApiError, Unreachable, connect
 from descheduler.kube.listing import read_cluster
@@ -59,7 +58,7 @@ async def test_a_silent_watch_is_noticed_and_resumed(cluster):
 async def test_changes_during_a_restart_are_found_by_listing_again(cluster, monkeypatch, caplog):
     monkeypatch.setattr(listing, "PAGE", 2)
     monkeypatch.setattr(listing, "_FIRST_PAGE", 2)
-    caplog.set_level("DEBUG", "descheduler.kube.cache")
+    caplog.set_level("DEBUG", "descheduler.kube.reflector")
     cluster.stop_controllers()
     cluster.load([make.node("n"), *(make.pod(name, "n") for name in ("a", "b", "gone", "reborn"))])
     link, changes = Link(cluster.port), []
@@ -125,7 +124,7 @@ async def test_missing_rights_weaken_a_preview_and_stop_a_cache(cluster):
 
 
 async def test_an_optional_kind_is_done_without_until_it_is_granted(cluster, monkeypatch, caplog):
-    monkeypatch.setattr(caching, "_DENIED_SECONDS", 0.1)
+    monkeypatch.setattr(reflector, "_DENIED_SECONDS", 0.1)
     cluster.load([make.manifest("ResourceQuota", "quota", "default", spec={"hard": {"pods": "9"}})])
     optional = {kind.name for kind in KINDS if kind.optional}
     grant(cluster, "old", [k.resource for k in KINDS if not k.optional], ["list", "watch"])

@@ -13,10 +13,11 @@ from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.kinds import KINDS, PODS
 from descheduler.cluster.pods import REQUEST_EVICT_ONLY
 from descheduler.cluster.store import Store
+from descheduler.kube import reflector
 from descheduler.kube.cache import Cache
 from descheduler.kube.client import ApiError, Unreachable, connect
 from descheduler.kube.encodings import PROTOBUF
-from descheduler.kube.eviction import Result, evict
+from descheduler.kube.eviction import Reply, evict
 from descheduler.kube.export import export
 from descheduler.kube.listing import list_kind
 from descheduler.sandbox import objects as make
@@ -53,7 +54,7 @@ async def test_retry_after_is_obeyed_but_never_for_an_eviction(serving):
     async with serving(throttle) as api:
         assert await api.request("GET", "/version") == {"ok": True}
         answer = await evict(api, record(), "why")
-    assert (answer.result, answer.retry_after) == (Result.THROTTLED, 0)
+    assert (answer.result, answer.retry_after) == (Reply.THROTTLED, 0)
     assert methods == ["GET", "GET", "GET", "POST"]
 
 
@@ -75,12 +76,12 @@ WEBHOOK = 'admission webhook "virt" denied the request: '
 @pytest.mark.parametrize(
     ("status", "message", "migrates", "result"),
     [
-        (429, f"{WEBHOOK}Eviction triggered evacuation of VMI", True, Result.BACKGROUND),
-        (429, f"{WEBHOOK}Eviction triggered evacuation of VMI", False, Result.REFUSED),
-        (404, f"{WEBHOOK}no such VM", False, Result.REFUSED),
-        (400, "name in URL does not match name in Eviction object", False, Result.REFUSED),
-        (401, "Unauthorized", False, Result.FORBIDDEN),
-        (504, "Timeout: request did not complete within the allotted time", False, Result.UNKNOWN),
+        (429, f"{WEBHOOK}Eviction triggered evacuation of VMI", True, Reply.BACKGROUND),
+        (429, f"{WEBHOOK}Eviction triggered evacuation of VMI", False, Reply.REFUSED),
+        (404, f"{WEBHOOK}no such VM", False, Reply.REFUSED),
+        (400, "name in URL does not match name in Eviction object", False, Reply.REFUSED),
+        (401, "Unauthorized", False, Reply.FORBIDDEN),
+        (504, "Timeout: request did not complete within the allotted time", False, Reply.UNKNOWN),
     ],
 )
 async def test_eviction_answers(serving, status, message, migrates, result):
@@ -97,7 +98,7 @@ async def test_eviction_answers(serving, status, message, migrates, result):
     assert body["deleteOptions"] == {"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": 0}
     assert body["metadata"]["annotations"] == {
         "reason": "why",
-        "requested-by": "descheduler-operator",
+        "requested-by": "sigs.k8s.io/descheduler" if migrates else "descheduler-operator",
     }
 
 
@@ -170,3 +171,62 @@ async def test_a_server_that_speaks_only_json(serving):
     assert out.getvalue().isascii() and as_yaml.getvalue().isascii()
     assert b"hunter2" not in out.getvalue()
     assert len(json.loads(out.getvalue())["kinds"]) == len(KINDS)
+
+
+def versioned(name, version):
+    made = make.pod(name, "n")
+    made["metadata"]["resourceVersion"] = str(version)
+    return made
+
+
+@pytest.mark.parametrize(("in_memory", "listed"), [(9, ["memory"]), (6, ["first", "second"])])
+async def test_a_list_from_the_servers_memory_is_no_older_than_the_first_page(
+    serving, in_memory, listed
+):
+    async def lagging(request):
+        if wanted := request.query.get("resourceVersion"):
+            if int(wanted) > in_memory:
+                return web.json_response({"message": "Too large resource version"}, status=504)
+            name, token = "memory", ""
+        else:
+            name, token = ("second", "") if "continue" in request.query else ("first", "more")
+        meta = {"resourceVersion": "9", "continue": token}
+        return web.json_response({"metadata": meta, "items": [versioned(name, 7)]})
+
+    names = []
+    async with serving(lagging) as api:
+        await list_kind(
+            api, PODS, lambda _, data: names.append(json.loads(data)["metadata"]["name"])
+        )
+    assert names == listed
+
+
+async def test_a_reopened_watch_is_fresh_only_once_it_has_replayed_the_gap(serving, monkeypatch):
+    monkeypatch.setattr(reflector, "_CATCH_UP_SECONDS", 3600)
+    monkeypatch.setattr(reflector, "_FIRST_DELAY", 0)
+    events, changes, now = asyncio.Queue(), asyncio.Queue(), {"resourceVersion": "1"}
+
+    async def replaying(request):
+        if "watch" not in request.query:
+            return web.json_response({"metadata": now, "items": []})
+        response = web.StreamResponse(headers={"Content-Type": "application/json"})
+        await response.prepare(request)
+        source = events if request.path == PODS.path else asyncio.Queue()
+        while True:
+            event = await source.get()
+            await response.write(json.dumps(event).encode() + b"\n")
+            if event["type"] == "ERROR":
+                return response
+
+    async with serving(replaying) as api, Cache(api) as cache:
+        await cache.synced()
+        cache.listen("pods", lambda old, new: changes.put_nowait(new.name))
+        now["resourceVersion"] = "3"
+        events.put_nowait({"type": "ERROR", "object": {"code": 500, "message": "etcd is down"}})
+        events.put_nowait({"type": "ADDED", "object": versioned("missed", 2)})
+        assert await changes.get() == "missed"
+        await asyncio.sleep(0.05)
+        assert not cache.fresh
+        events.put_nowait({"type": "ADDED", "object": versioned("last", 3)})
+        await cache.synced(patient=True)
+        assert cache.pod(("default", "last"))

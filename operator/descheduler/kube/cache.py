@@ -1,11 +1,9 @@
 """Keeps a Store equal to the cluster: one list and then a watch for every kind."""
 
 import asyncio
-import logging
-import random
 import time
-from collections.abc import Callable, Hashable
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 from descheduler.cluster.kinds import KINDS, NODES, PODS, Kind
 from descheduler.cluster.objects import Node, Owner
@@ -14,22 +12,15 @@ from descheduler.cluster.snapshot import Snapshot
 from descheduler.cluster.store import Store
 from descheduler.errors import UserError
 from descheduler.kube.client import Api, ApiError
-from descheduler.kube.encodings import ACCEPT, Json, Status, encoding_of
-from descheduler.kube.listing import SLICE, current_revision, is_denial, list_kind, revision
+from descheduler.kube.reflector import Listener, Reflector
 from descheduler.kube.version import read_version
 from descheduler.scheduling.releases import Version
-
-log = logging.getLogger(__name__)
 
 # A quiet watch and a dead one look alike, so the server is told to end each watch this soon.
 # One that outlives that by a quarter, in silence, has stalled.
 WATCH_SECONDS = 20
-_CATCH_UP_SECONDS = 0.5
-_DENIED_SECONDS = 60  # between attempts at an optional kind that we may not read
 _VERSION_SECONDS = 300  # a control plane is upgraded under a running operator
-_FIRST_DELAY, _LONGEST_DELAY = 0.2, 5.0
-
-Listener = Callable[[Any, Any], None]  # the old record and the new; None where there is none
+_VERSION_RETRY_SECONDS = 5
 
 
 class NotSynced(UserError):
@@ -41,12 +32,12 @@ class Cache:
 
     def __init__(self, api: Api, watch_seconds: int = WATCH_SECONDS) -> None:
         self._api, self._store = api, Store()
-        self._version: Version | None = None
+        self.version: Version | None = None  # the API server's
         self._version_asked = False
         self._listeners: dict[str, list[Listener]] = {kind.table: [] for kind in KINDS}
         self._progress = asyncio.Event()
-        self._feeds = [
-            _Feed(
+        self._reflectors = [
+            Reflector(
                 api, kind, self._store, self._listeners[kind.table], self._progress, watch_seconds
             )
             for kind in KINDS
@@ -54,7 +45,7 @@ class Cache:
         self._tasks: list[asyncio.Task[None]] = []
 
     async def __aenter__(self) -> Self:
-        self._tasks = [asyncio.create_task(feed.run()) for feed in self._feeds]
+        self._tasks = [asyncio.create_task(each.run()) for each in self._reflectors]
         self._tasks.append(asyncio.create_task(self._follow_version()))
         return self
 
@@ -66,14 +57,14 @@ class Cache:
     async def _follow_version(self) -> None:
         while True:
             found = await read_version(self._api)
-            self._version, self._version_asked = found or self._version, True
+            self.version, self._version_asked = found or self.version, True
             self._progress.set()
-            await asyncio.sleep(_VERSION_SECONDS if found else _LONGEST_DELAY)
+            await asyncio.sleep(_VERSION_SECONDS if found else _VERSION_RETRY_SECONDS)
 
     async def synced(self, patient: bool = False) -> None:
         """Waits until it is fresh. Unless `patient`, a failure to list or watch is raised."""
         while not self.fresh:
-            settled = all(feed.fresh or feed.error for feed in self._feeds)
+            settled = all(each.fresh or each.error for each in self._reflectors)
             if (settled and self._version_asked and not patient) or not self.alive:
                 raise NotSynced(self.problem)
             self._progress.clear()
@@ -82,12 +73,12 @@ class Cache:
     @property
     def fresh(self) -> bool:
         """Whether every kind that it needs is listed, and its watch is open and not overdue."""
-        return self._version_asked and all(feed.fresh for feed in self._feeds)
+        return self._version_asked and all(each.fresh for each in self._reflectors)
 
     @property
     def age(self) -> float:
         """Seconds since the quietest watch showed life. It stays below WATCH_SECONDS if well."""
-        return time.monotonic() - min(feed.heard for feed in self._feeds if not feed.denied)
+        return time.monotonic() - min(each.heard for each in self._reflectors if not each.denied)
 
     @property
     def alive(self) -> bool:
@@ -96,13 +87,13 @@ class Cache:
     @property
     def problem(self) -> str:
         """Why it is not fresh, in one line; "" if it is."""
-        errors = [feed.error for feed in self._feeds if feed.error]
+        errors = [each.error for each in self._reflectors if each.error]
         denied = [e.action for e in errors if isinstance(e, ApiError) and e.status == 403]
         if len(denied) > 1:
             return f"not allowed to {', '.join(denied)}; grant list and watch on each"
         if errors:
             return str(errors[0])
-        waiting = [feed.kind.resource for feed in self._feeds if not feed.fresh]
+        waiting = [each.kind.resource for each in self._reflectors if not each.fresh]
         if not (waiting or self._version_asked):
             return "waiting for the server's version"
         return f"waiting for the current state of {', '.join(waiting)}" if waiting else ""
@@ -110,14 +101,14 @@ class Cache:
     @property
     def unread(self) -> tuple[Kind, ...]:
         """The optional kinds that it runs without, because it may not list or watch them."""
-        return tuple(feed.kind for feed in self._feeds if feed.denied)
+        return tuple(each.kind for each in self._reflectors if each.denied)
 
     def snapshot(self) -> Snapshot:
         """Raises NotSynced before the first list ends, and while a kind is listed again."""
-        if not all(feed.complete or feed.denied for feed in self._feeds):
+        if not all(each.complete or each.denied for each in self._reflectors):
             raise NotSynced(self.problem)
         unread = frozenset(kind.name for kind in self.unread)
-        return self._store.snapshot(time.time(), unread, self._version)
+        return self._store.snapshot(time.time(), unread, self.version)
 
     def pod(self, key: Key) -> Pod | None:
         return self._store.tables[PODS].get(key)
@@ -136,170 +127,3 @@ class Cache:
         """
         self._listeners[table].append(listener)
         return lambda: self._listeners[table].remove(listener)
-
-
-class _Feed:
-    """The list and watch of one kind."""
-
-    def __init__(
-        self,
-        api: Api,
-        kind: Kind,
-        store: Store,
-        listeners: list[Listener],
-        progress: asyncio.Event,
-        watch_seconds: int,
-    ) -> None:
-        self._api, self.kind, self._store = api, kind, store
-        self._listeners, self._progress = listeners, progress
-        self._watch_seconds, self._patience = watch_seconds, max(watch_seconds * 1.25, 3)
-        self._version = ""
-        self._listed_before = self._current = self._interrupted = False
-        self._replay: asyncio.TimerHandle | None = None
-        self._replay_until = 0
-        self.complete = self.denied = False
-        self.error: UserError | None = None
-        self.heard = time.monotonic()
-
-    @property
-    def fresh(self) -> bool:
-        return self.denied or (self._current and time.monotonic() - self.heard < self._patience)
-
-    async def run(self) -> None:
-        try:
-            await self._follow()
-        except Exception as error:
-            log.exception("the watch of %s has died", self.kind.resource)
-            self.error = UserError(f"the watch of {self.kind.resource} has died: {error!r}")
-        finally:
-            self._current = False
-            self._progress.set()
-
-    async def _follow(self) -> None:
-        delay = _FIRST_DELAY
-        while True:
-            try:
-                if not self.complete:
-                    await self._list()
-                began = time.monotonic()
-                await self._watch()
-                if time.monotonic() - began < _FIRST_DELAY:  # never spin on a proxy that ends it
-                    await asyncio.sleep(1)
-            except UserError as error:
-                if self.denied or (self.kind.optional and is_denial(error)):
-                    self._go_without(error)
-                    await asyncio.sleep(_DENIED_SECONDS)
-                    continue
-                if self._current:
-                    delay = _FIRST_DELAY
-                self._fail(error)
-                await asyncio.sleep(delay * random.uniform(0.5, 1))
-                delay = min(delay * 2, _LONGEST_DELAY)
-
-    def _go_without(self, error: UserError) -> None:
-        if not self.denied:
-            action = error.action if isinstance(error, ApiError) else "read it"
-            log.warning("not allowed to %s, so %s", action, self.kind.without)
-        # What was read before would go stale. Its objects were not deleted, so no listener is told.
-        self._store.tables[self.kind].clear()
-        self.denied, self.error = True, None
-        self.complete = self._listed_before = self._current = self._interrupted = False
-        self._progress.set()
-
-    def _fail(self, error: UserError) -> None:
-        expired = isinstance(error, ApiError) and error.status == 410
-        too_new = isinstance(error, ApiError) and "too large resource version" in str(error).lower()
-        if expired or too_new:  # routine, and mended by listing again
-            log.debug("listing %s again: %s", self.kind.resource, error)
-            self.complete, self.error = False, None
-        else:
-            if self._current and self.kind is PODS:  # one line for an outage, not one a kind
-                log.warning("the cluster's state may be out of date: %s", error)
-            self.error = error
-        self._current, self._interrupted = False, True
-        self._progress.set()
-
-    async def _list(self) -> None:
-        unseen = set(self._store.tables[self.kind])
-
-        def take(encoding: Json, data: bytes) -> None:
-            key, record = encoding.entry(self._store, self.kind, data)
-            unseen.discard(key)
-            self._put(key, record)
-
-        # A server that lags must not take us back to before what we have already seen.
-        self._version = await list_kind(self._api, self.kind, take, latest=self._listed_before)
-        for count, key in enumerate(unseen, 1):
-            self._put(key, None)
-            if count % SLICE == 0:
-                await asyncio.sleep(0)
-        self.complete = self._listed_before = True
-        self.heard = time.monotonic()
-
-    async def _watch(self) -> None:
-        params: dict[str, str | int] = {
-            "watch": "true",
-            "resourceVersion": self._version,
-            "allowWatchBookmarks": "true",
-            "timeoutSeconds": self._watch_seconds,
-        }
-        headers = {"Accept": ACCEPT, "Accept-Encoding": "identity"}
-        path = self.kind.path
-        if self._interrupted:
-            self._replay_until = await current_revision(self._api, self.kind)
-        async with self._api.open("GET", path, params, headers, silence=self._patience) as response:
-            self.heard, self.error = time.monotonic(), None
-            self._await_replay(_CATCH_UP_SECONDS if self._interrupted else 0)
-            try:
-                encoding = encoding_of(response)
-                async for events in encoding.events():
-                    for start in range(0, len(events), SLICE):
-                        self._apply(encoding, events[start : start + SLICE])
-                        await asyncio.sleep(0)
-            finally:
-                self._await_replay(None)
-        if not self._interrupted or time.monotonic() - self.heard > _CATCH_UP_SECONDS:
-            self._caught_up()
-
-    def _await_replay(self, silence: float | None) -> None:
-        """After a gap, what was missed (or a 410) arrives first. It is over once the watch has
-        reached the revision of its start or, since a quiet kind never does, has fallen silent."""
-        if self._replay:
-            self._replay.cancel()
-        if silence is not None:
-            self._replay = asyncio.get_running_loop().call_later(silence, self._caught_up)
-
-    def _caught_up(self) -> None:
-        if self.denied:
-            log.info("%s can now be read", self.kind.resource)
-        self._current, self.heard = True, time.monotonic()
-        self._interrupted = self.denied = False
-        self._progress.set()
-
-    def _apply(self, encoding: Json, events: list[tuple[str, bytes]]) -> None:
-        for change, data in events:
-            if change == "ERROR":
-                status = encoding.decode(data, Status)
-                raise ApiError(status.code, status.message, action=f"watch {self.kind.resource}")
-            if change != "BOOKMARK":
-                key, record = encoding.entry(self._store, self.kind, data)
-                self._put(key, None if change == "DELETED" else record)
-            self._version = encoding.version(data)
-        if self._interrupted:
-            self._await_replay(
-                0 if revision(self._version) >= self._replay_until else _CATCH_UP_SECONDS
-            )
-        self.heard = time.monotonic()
-        self._progress.set()
-
-    def _put(self, key: Hashable, new: Any) -> None:
-        old = self._store.put(self.kind, key, new)
-        if old is new or not (self._listeners and self._listed_before):
-            return
-        namesake = self.kind is PODS and old and new and old.uid != new.uid
-        for change in [(old, None), (None, new)] if namesake else [(old, new)]:
-            for listener in tuple(self._listeners):
-                try:
-                    listener(*change)
-                except Exception:
-                    log.exception("a listener to %s failed", self.kind.resource)

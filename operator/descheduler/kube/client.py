@@ -81,17 +81,12 @@ class Api:
         url = _server_url(cluster.server)
         self.server = str(url).rstrip("/")
         self.namespace = target.namespace
-        self.server_name = cluster.tls_server_name or None
-        self.proxy = proxy_for(url, cluster.proxy_url)
+        self._proxy = proxy_for(url, cluster.proxy_url)
         self._credentials = Credentials(target)
         local = is_loopback(url)
         self._private = url.scheme == "https" or local
         self._encoding = "identity" if cluster.disable_compression or local else "gzip"
         self._session = self.session()
-
-    @property
-    def ssl(self) -> ssl.SSLContext:
-        return self._credentials.latest.ssl
 
     async def headers(self) -> CIMultiDict[str]:
         """The current credentials. As with kubectl, none cross a network in the clear."""
@@ -101,7 +96,7 @@ class Api:
 
     def session(self) -> aiohttp.ClientSession:
         """A new session whose requests carry the current credentials. The caller closes it."""
-        proxy, connector = self.proxy, None
+        proxy, connector = self._proxy, None
         if proxy and proxy.scheme in SOCKS:
             host, port = proxy.host or "", proxy.port or _SOCKS_PORT
             connector = ProxyConnector(host, port, username=proxy.user, password=proxy.password)

@@ -33,7 +33,7 @@ class Credentials:
         self._oidc = OidcLogin(target) if target.user.auth_provider else None
         self._token = target.user.token
         self._pem = (self._cluster.authorities(), b"", b"")
-        self.latest = Identity(CIMultiDict(), self._context(*self._pem))
+        self._latest = Identity(CIMultiDict(), self._context(*self._pem))
         self._valid_until = 0.0
         self._lock = asyncio.Lock()
 
@@ -41,11 +41,11 @@ class Credentials:
         async with self._lock:
             if time.time() >= self._valid_until:
                 await self._renew()
-        return self.latest
+        return self._latest
 
     def rejected(self, sent: Identity) -> None:
         """The server refused this identity. Requests that fail together cause one renewal."""
-        if sent is self.latest:
+        if sent is self._latest:
             self._valid_until = 0.0
 
     async def _renew(self) -> None:
@@ -64,8 +64,8 @@ class Credentials:
             key = issued.client_key_data.encode()
             valid_until = _shortly_before(until.timestamp() if until else math.inf)
         pem = (self._cluster.authorities(), certificate, key)
-        context = self.latest.ssl if pem == self._pem else self._context(*pem)
-        self.latest = Identity(_headers(user, self._token.strip()), context)
+        context = self._latest.ssl if pem == self._pem else self._context(*pem)
+        self._latest = Identity(_headers(user, self._token.strip()), context)
         self._pem, self._valid_until = pem, valid_until
 
     def _reread_token(self) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from descheduler.errors import UserError
-from descheduler.kube.kubeconfig import Cluster, Exec
+from descheduler.kube.kubeconfig import ClusterEntry, Exec
 
 _TIMEOUT = 300  # time enough to log in through a browser
 
@@ -29,7 +29,7 @@ class _ExecCredential(msgspec.Struct):
     status: Issued
 
 
-async def run_plugin(plugin: Exec, cluster: Cluster) -> Issued:
+async def run_plugin(plugin: Exec, cluster: ClusterEntry) -> Issued:
     name = f"credential plugin {plugin.command}"
     interactive = plugin.interactive_mode != "Never" and bool(sys.stdin and sys.stdin.isatty())
     env = {**os.environ, **{variable.name: variable.value for variable in plugin.env}}
@@ -60,7 +60,7 @@ async def run_plugin(plugin: Exec, cluster: Cluster) -> Issued:
         raise UserError(f"{name} did not print an ExecCredential: {error}") from error
 
 
-def _exec_info(plugin: Exec, cluster: Cluster, interactive: bool) -> str:
+def _exec_info(plugin: Exec, cluster: ClusterEntry, interactive: bool) -> str:
     spec: dict[str, Any] = {"interactive": interactive}
     if plugin.provide_cluster_info:
         configs = {each.get("name"): each.get("extension") for each in cluster.extensions}

@@ -35,10 +35,6 @@ def read_snapshot_files(paths: Sequence[Path], now: float) -> Loaded:
     return reader.loaded(listed(map(_name, paths)), now)
 
 
-def read_snapshot_file(path: Path, now: float) -> Loaded:
-    return read_snapshot_files([path], now)
-
-
 def read_snapshot(data: bytes, name: str, now: float) -> Loaded:
     reader = Reader()
     with _blaming(name):

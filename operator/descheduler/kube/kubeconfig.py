@@ -28,7 +28,7 @@ _ABSENT = re.compile(r"object with name (.*) in (?:kube-config/)?(\w+)s list")
 _PATHS = ("certificate_authority", "token_file", "client_certificate", "client_key")
 
 
-class Cluster(Struct, rename="kebab"):
+class ClusterEntry(Struct, rename="kebab"):
     server: str
     certificate_authority: str = ""
     certificate_authority_data: bytes = b""
@@ -86,7 +86,7 @@ class User(Struct, rename="kebab"):
 
 
 class Target(NamedTuple):
-    cluster: Cluster
+    cluster: ClusterEntry
     user: User
     namespace: str
     user_entry: tuple[Path, str] | None = None  # the file that defines the user, and its name
@@ -141,7 +141,9 @@ def _in_cluster() -> Target:
         missing = f"no kubeconfig, and no service account in {SERVICE_ACCOUNT}"
         raise UserError(f"{missing}: {error}") from error
     # So near the server, gzip takes longer than it saves.
-    cluster = Cluster(str(found.host), certificate_authority=authority, disable_compression=True)
+    cluster = ClusterEntry(
+        str(found.host), certificate_authority=authority, disable_compression=True
+    )
     return Target(cluster, User(token_file=token), namespace)
 
 
@@ -152,7 +154,7 @@ def _from_files(paths: list[Path], name: str | None) -> Target:
     try:
         context: Any = KubeConfigLoader(config, name).current_context
         chosen = context["context"]
-        cluster, _ = _section(config, "cluster", chosen["cluster"], Cluster)
+        cluster, _ = _section(config, "cluster", chosen["cluster"], ClusterEntry)
         namespace = str(chosen.get("namespace") or "default")
         if not chosen.get("user"):
             return Target(cluster, User(), namespace)

@@ -41,8 +41,9 @@ async def list_kind(api: Api, kind: Kind, take: Take, latest: bool = False) -> s
     return position.version
 
 
-async def current_revision(api: Api, kind: Kind) -> int:
-    return revision((await _page(api, kind, {"limit": 1}, lambda *_: None)).version)
+async def current_revision(api: Api, kind: Kind, silence: float) -> int:
+    position = await _page(api, kind, {"limit": 1}, lambda *_: None, silence=silence)
+    return revision(position.version)
 
 
 def revision(resource_version: str) -> int:
@@ -55,9 +56,11 @@ def is_denial(error: UserError) -> bool:
     return isinstance(error, ApiError) and error.status in (403, 404)
 
 
-async def _page(api: Api, kind: Kind, params: Params, take: Take, retry: bool = True) -> Position:
+async def _page(
+    api: Api, kind: Kind, params: Params, take: Take, retry: bool = True, silence: float = _SILENCE
+) -> Position:
     headers = {"Accept": ACCEPT}
-    async with api.open("GET", kind.path, params, headers, silence=_SILENCE, retry=retry) as page:
+    async with api.open("GET", kind.path, params, headers, silence=silence, retry=retry) as page:
         encoding = encoding_of(page)
         async for batch in encoding.items():
             for count, data in enumerate(batch, 1):

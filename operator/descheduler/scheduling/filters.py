@@ -20,7 +20,7 @@ _CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _ANY_ADDRESS = "0.0.0.0"
 
 
-class Verdict(NamedTuple):
+class FilterResult(NamedTuple):
     check: Check
     failure: str
     passes: Mask
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Fit:
-    verdicts: list[Verdict]  # in the scheduler's order; never empty
+    verdicts: list[FilterResult]  # in the scheduler's order; never empty
 
     def feasible(self, checks: Collection[Check] | None = None) -> Mask:
         mask = np.ones_like(self.verdicts[0].passes)
@@ -62,35 +62,39 @@ class Filters:
         """Judges a new pod like this one."""
         return Fit([*self._by_node(pod), *self._by_room(pod, demand), *self._by_company(pod)])
 
-    def _by_node(self, pod: Pod) -> Iterator[Verdict]:
+    def _by_node(self, pod: Pod) -> Iterator[FilterResult]:
         nodes, spec = self._sim.nodes, pod.shape.spec
         if not tolerated(_CORDON, spec.tolerations):
-            yield Verdict(Check.SCHEDULABLE, "cordoned", ~nodes.cordoned)
-        yield Verdict(Check.TAINTS, "untolerated taint", nodes.tolerable(spec.tolerations))
-        yield Verdict(Check.SELECTOR, "node selector", nodes.selected(spec.node_rules.selector))
-        yield Verdict(Check.AFFINITY, "node affinity", nodes.matching(spec.node_rules.terms))
+            yield FilterResult(Check.SCHEDULABLE, "cordoned", ~nodes.cordoned)
+        yield FilterResult(Check.TAINTS, "untolerated taint", nodes.tolerable(spec.tolerations))
+        yield FilterResult(
+            Check.SELECTOR, "node selector", nodes.selected(spec.node_rules.selector)
+        )
+        yield FilterResult(Check.AFFINITY, "node affinity", nodes.matching(spec.node_rules.terms))
 
-    def _by_room(self, pod: Pod, demand: Demand) -> Iterator[Verdict]:
+    def _by_room(self, pod: Pod, demand: Demand) -> Iterator[FilterResult]:
         sim, spec = self._sim, pod.shape.spec
         for port in self._ports(spec):
             taken = sim.nodes.mask(sim.held_at[self._rivals(port)])
-            yield Verdict(Check.PORTS, "host port taken", ~taken)
+            yield FilterResult(Check.PORTS, "host port taken", ~taken)
         for resource, wanted in (("pods", 1), *sorted(demand.requests.items())):
             if wanted > 0:
                 failure = "too many pods" if resource == "pods" else f"insufficient {resource}"
                 free = sim.nodes.allocatable(resource) - sim.requested(resource)
-                yield Verdict(Check.RESOURCES, failure, free >= wanted)
+                yield FilterResult(Check.RESOURCES, failure, free >= wanted)
         if spec.claims or spec.ephemeral_claims or spec.disks:
             for failure, passes in self.volumes.verdicts(pod):
-                yield Verdict(Check.VOLUMES, failure, passes)
+                yield FilterResult(Check.VOLUMES, failure, passes)
 
-    def _by_company(self, pod: Pod) -> Iterator[Verdict]:
+    def _by_company(self, pod: Pod) -> Iterator[FilterResult]:
         shape = pod.shape
         if shape.spec.spread:
-            yield Verdict(Check.SPREAD, "topology spread", self.spreading.feasible(shape))
+            yield FilterResult(Check.SPREAD, "topology spread", self.spreading.feasible(shape))
         if shape.spec.affinity:
-            yield Verdict(Check.POD_AFFINITY, "pod affinity", self.affinities.attracted(shape))
-        yield Verdict(Check.POD_AFFINITY, "pod anti-affinity", self.affinities.unopposed(shape))
+            yield FilterResult(Check.POD_AFFINITY, "pod affinity", self.affinities.attracted(shape))
+        yield FilterResult(
+            Check.POD_AFFINITY, "pod anti-affinity", self.affinities.unopposed(shape)
+        )
 
     @memo
     def _rivals(self, port: HostPort) -> Ints:

@@ -164,12 +164,18 @@ class NodeTable:
         orders = dict.fromkeys(map(self._interleave, (by_age, found + by_age[len(found) :])))
         return [ScanOrder(np.array(order), _KNOWN_ORDER / len(orders)) for order in orders]
 
+    @cached_property
+    def _zones(self) -> list[tuple[str | None, ...]]:
+        columns = [
+            [node.labels.get(beta, node.labels.get(key)) for node in self.records]
+            for key, beta in BETA_LABELS.items()
+        ]
+        return list(zip(*columns, strict=True))
+
     def _interleave(self, order: Iterable[int]) -> tuple[int, ...]:
         zones = defaultdict(list)
         for i in order:
-            labels = self.records[i].labels
-            zone = tuple(labels.get(beta, labels.get(key)) for key, beta in BETA_LABELS.items())
-            zones[zone].append(i)
+            zones[self._zones[i]].append(i)
         return tuple(i for row in zip_longest(*zones.values()) for i in row if i is not None)
 
 

@@ -46,6 +46,7 @@ class Scheduler:
     def __init__(self, sim: Simulation) -> None:
         self.sim = sim
         self.filters = Filters(sim)
+        self._began = sim.snapshot.time  # the re-check advances the snapshot, but no order changes
 
     def choose(self, pod: Pod, demand: Demand, feasible: Mask, profile: SchedulerProfile) -> Choice:
         """Where a new pod like this one goes. At least one node must be feasible."""
@@ -58,7 +59,7 @@ class Scheduler:
         best = int(totals.argmax())
         if len(nodes) <= sample:
             return Choice(best, totals == totals[best])
-        orders = table.scan_orders(self._release(profile).shuffles_nodes, self.sim.snapshot.time)
+        orders = table.scan_orders(self._release(profile).shuffles_nodes, self._began)
         sampling = Sampling(totals, feasible, orders, sample)
         return Choice(best, totals >= sampling.lowest_winning_score(), sampling.chance)
 

@@ -113,7 +113,7 @@ class Meter:
         self._prune()
 
     @contextlib.contextmanager
-    def using(self, policy: Policy, patience: float = SINGLE_RUN_SECONDS) -> Iterator["Gauge"]:
+    def using(self, policy: Policy, patience: float = SINGLE_RUN_SECONDS) -> Iterator["UsageView"]:
         """For one run. A source that nothing tracks is sampled for `patience` seconds first."""
         user = object()
         self.track(user, policy, patience)
@@ -121,7 +121,7 @@ class Meter:
         feeds = {q: self._feeds[self._key(p, patience)] for q, p in providers.items()}
         window = max((provider.window.seconds for provider in providers.values()), default=0)
         try:
-            yield Gauge(feeds, self._shifts, window + LAG_SECONDS)
+            yield UsageView(feeds, self._shifts, window + LAG_SECONDS)
         finally:
             self.forget(user)
 
@@ -135,7 +135,7 @@ class Meter:
             self._feeds.pop(key).task.cancel()
 
 
-class Gauge:
+class UsageView:
     """One run's view of measured load."""
 
     def __init__(self, feeds: dict[UsageQuery, _Feed], shifts: Shifts, settling: float) -> None:
@@ -160,9 +160,9 @@ async def measure_once(
     api: Api, snapshot: Snapshot, policy: Policy, access: Access
 ) -> Measurements:
     """For previews: it waits for no window, and a source that fails says so in its Usage."""
-    with Meter(api, lambda: snapshot.nodes, access).using(policy, patience=0) as gauge:
-        await gauge.refresh()
-        return gauge.read()
+    with Meter(api, lambda: snapshot.nodes, access).using(policy, patience=0) as view:
+        await view.refresh()
+        return view.read()
 
 
 def notices(measurements: Measurements) -> list[str]:
@@ -177,3 +177,6 @@ def notices(measurements: Measurements) -> list[str]:
             names = ", ".join(nodes[:5]) + (", ..." if len(nodes) > 5 else "")
             said.append(f"{query.source}: left out {plural(len(nodes), 'node')} ({names}): {why}")
     return list(dict.fromkeys(said))
+
+
+Gauge = UsageView
