@@ -166,3 +166,18 @@ def test_added_nodes_get_daemons_then_pending_pods():
 def test_a_cordoned_node_gets_no_pod():
     cordoned = cordon_nodes(Cluster(snapshot(PILED)), ["n3", "n4"])
     assert places(simulate(cordoned, settings(DUPLICATES)).end) == {"n1": 2, "n2": 2}
+
+
+def test_misses_of_the_schedulers_sample_are_foretold():
+    old = [f"n{i:03}" for i in range(135)]
+    new = [node(f"new{i:02}") for i in range(15)]
+    apps = [workload(f"app{i}", old[:40], "1") for i in range(5)]
+    rest = [pod(name, name, "3900m") for name in old[40:]]
+    cluster = Cluster(snapshot([map(node, old), new, apps, rest]))
+
+    def evictions(**fields):
+        forecast = simulate(cluster, settings({"LowNodeUtilization": LOW}, **fields))
+        assert forecast.ending == "Rest"
+        return sum(map(len, forecast.runs))
+
+    assert evictions() > evictions(scheduler={"percentageOfNodesToScore": 100}) == 40

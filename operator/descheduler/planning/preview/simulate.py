@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from descheduler.cluster.pods import Key
@@ -66,11 +66,11 @@ def simulate(
     current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
     first = list(current.loads)
     while current.moves and not period and len(runs) < max_runs:
-        runs.append(current.moves)
-        commands += current.commands
+        cluster, made = _run(cluster, current, settings, progress, peers)
+        runs.append(tuple(move for command in made for move in command.moves))
+        commands += made
         on_run(len(runs) + 1)
-        evicted |= {move.pod.key for move in current.moves}
-        cluster = apply_plan(cluster, current, settings)
+        evicted |= {move.pod.key for move in runs[-1]}
         period = len(runs) - seen.setdefault(_arrangement(cluster, evicted), len(runs))
         current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
     loads = [
@@ -88,6 +88,24 @@ def simulate(
         loads,
         commands,
     )
+
+
+def _run(
+    cluster: Cluster,
+    current: Plan,
+    settings: Settings,
+    progress: Progress,
+    peers: Sequence[Settings],
+) -> tuple[Cluster, list[Command]]:
+    """As a live run does, it plans again while landings may have missed, and spares new pods."""
+    progress, made = replace(progress, first=cluster.snapshot), list[Command]()
+    while True:
+        cluster = apply_plan(cluster, current, settings)
+        made += current.commands
+        if all(move.certainty == 1 for move in current.moves):
+            return cluster, made
+        progress = replace(progress, evicted=(*progress.evicted, *current.moves))
+        current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
 
 
 def _arrangement(cluster: Cluster, evicted: set[Key]) -> object:
