@@ -14,6 +14,8 @@ _PREDICTIONS = 600  # the most that the search for a better order may cost
 
 
 def offer(transaction: "StepTransaction", proposal: Proposal) -> bool:
+    if not proposal.pods:
+        return False
     context = transaction.context
     context.moving, slot = proposal.goal is not None, context.sim.pods.slot
     pods = [pod for pod in proposal.pods if context.available[slot[pod]]]

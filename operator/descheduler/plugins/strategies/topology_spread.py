@@ -107,7 +107,8 @@ class _Balance:
         self._censuses = [census for hard in kinds for census in spreading.censuses(shape, hard)]
 
     def broken(self) -> Broken:
-        counted = ((census, census.counts(self._context.sim.live_at)) for census in self._censuses)
+        numerous = (c for c in self._censuses if len(c.slots) > c.constraint.max_skew)
+        counted = ((census, census.counts(self._context.sim.live_at)) for census in numerous)
         return [(c, counts) for c, counts in counted if _skew(c, counts) > c.constraint.max_skew]
 
     def most_in_excess(self, slots: Ints, broken: Broken) -> Ints:
