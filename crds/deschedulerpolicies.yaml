@@ -1503,9 +1503,9 @@ spec:
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 fillEmptyNodes:
-                                  description: 'LowNodeUtilization: (boolean) Also move pods to a node
-                                    that has under half its share of them, even if no node is over the
-                                    target. Default: false.'
+                                  description: 'LowNodeUtilization: (boolean) Also fill a node that is
+                                    far below the mean in load or in number of pods, even if no node is
+                                    over the target. Default: false.'
                                   nullable: true
                                   x-kubernetes-preserve-unknown-fields: true
                                 keepGpuNodeFree:

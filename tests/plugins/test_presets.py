@@ -121,3 +121,17 @@ def test_packing_on_an_undescribed_scheduler_says_what_it_presumes_and_what_woul
     assert [move.presumed for move in busy.moves] == ["MostAllocated"]
     even = preset("PackNodes", [nodes(3), [apps(f"n{i}", 1) for i in (1, 2, 3)]])
     assert even.steps[0].shortfall.startswith("2 more nodes could be emptied with directing")
+
+
+@pytest.mark.parametrize("directing", [False, True])
+def test_a_few_new_nodes_among_many_come_near_the_mean_load(directing):
+    sizes = ("1500m", "1", "1", "1", "500m", "300m")
+    pods = [
+        workload(f"a{i}-{k}", [f"n{i}"], cpu, "1Gi")
+        for i in range(1, 109)
+        for k, cpu in enumerate(sizes)
+    ]
+    result = preset("BalanceLoad", [nodes(120), pods], directing)
+    assert min(load.after["cpu"] for load in result.loads) > 59.6 - 10
+    assert sum(load.after["cpu"] for load in result.loads if not load.before["cpu"]) / 12 > 55
+    assert result.refusals == ()

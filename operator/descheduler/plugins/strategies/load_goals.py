@@ -36,17 +36,23 @@ class Relieved(Within):
         return any(points[home] for points in _gauge(context).excess(self.bounds).values())
 
     def harmless(self, context: Context, pod: Pod) -> Mask:
-        """A miss does no harm while it leaves no node fuller than the fullest was."""
-        gauge, slot, home = _gauge(context), context.sim.pods.slot[pod], context.home(pod)
-        peaks = {}
-        for resource, share in gauge.shares(slot, home).items():
-            levels = gauge.percent(resource)
-            fullest = levels.max(where=gauge.judged, initial=levels[home] + share)
-            peaks[resource] = max(fullest, self.bounds[resource])
-        return gauge.room_for(slot, peaks) & ~_mask(context, self.avoid)
+        return _no_fuller(context, pod, self.bounds) & ~_mask(context, self.avoid)
 
     def describe_gain(self, context: Context, pod: Pod) -> str:
         return f"{pod.node} falls to {_gauge(context).describe(context.home(pod), self.over)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fills(Within):
+    """The pod goes to a node that is far below the mean."""
+
+    targets: Percents = field(hash=False)
+
+    def harmless(self, context: Context, pod: Pod) -> Mask:
+        return _no_fuller(context, pod, self.targets)
+
+    def describe_gain(self, context: Context, pod: Pod) -> str:
+        return "fills an emptier node"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +113,17 @@ def with_every_other_replica(context: Context, pod: Pod) -> Mask:
         if len(hosts) > 1:
             return ~sim.nodes.every
     return sim.nodes.mask(list(hosts))
+
+
+def _no_fuller(context: Context, pod: Pod, targets: Percents) -> Mask:
+    """The nodes that are within the targets, or no fuller than the pod's own node was.
+
+    A pod that misses and lands on one has only changed places among like nodes.
+    """
+    gauge, slot, home = _gauge(context), context.sim.pods.slot[pod], context.home(pod)
+    shares = gauge.shares(slot, home)
+    levels = {r: max(gauge.percent(r)[home] + shares[r], targets[r]) for r in gauge.resources}
+    return gauge.under(levels) & gauge.room_for(slot, dict.fromkeys(levels, 100))
 
 
 def _gauge(context: Context) -> NodeUtilization:

@@ -9,9 +9,7 @@ from descheduler.cluster.pods import Pod
 from descheduler.cluster.usage import UsageQuery
 from descheduler.plugins.args import Count, Mistake, Model
 from descheduler.plugins.context import Context
-from descheduler.plugins.goals import Goal
-from descheduler.plugins.proposal import Proposal, Take
-from descheduler.plugins.strategies.filling import PodShares
+from descheduler.plugins.strategies.filling import Filling
 from descheduler.plugins.strategies.gpus import FreeGpuNodes
 from descheduler.plugins.strategies.load_args import Thresholds, UtilizationArgs
 from descheduler.plugins.strategies.overload import OverloadStrategy
@@ -36,8 +34,8 @@ class LowNodeUtilizationArgs(UtilizationArgs):
     )
     fill_empty_nodes: bool = Field(
         False,
-        description="Also move pods to a node that has under half its share of them, even if no "
-        "node is over the target.",
+        description="Also fill a node that is far below the mean in load or in number of pods, "
+        "even if no node is over the target.",
     )
     keep_gpu_node_free: bool = Field(
         False, description="Move no pod to the last node whose GPUs are all free."
@@ -106,27 +104,6 @@ class LowNodeUtilization(OverloadStrategy[LowNodeUtilizationArgs]):
             super().plan(context, transaction)
             return
         among = gauge.open & ~self.barred(context, None)
-        shares = PodShares(context, gauge, among, context.once(self._means, context))
+        filling = Filling(self, context, among, context.once(self._means, context))
         super().plan(context, transaction)
-        self._fill(context, transaction, shares)
-
-    def _fill(self, context: Context, transaction: Transaction, shares: PodShares) -> None:
-        sim, gauge, most = context.sim, self.gauged(context), self.most_per_node(context)
-        means = context.once(self._means, context)
-
-        def destinations(pod: Pod) -> Mask:
-            room = gauge.room_for(sim.pods.slot[pod], means)
-            room &= gauge.room_for(sim.pods.slot[pod], self.bounds(context))
-            return room & shares.below(context.home(pod)) & ~self.barred(context, pod)
-
-        goal = Goal(
-            destinations,
-            "that node does not lack pods, or would pass the mean load",
-            lambda _: "fills an emptier node",
-        )
-        spent = ~sim.nodes.every
-        for node in shares.donors(spent):
-            name, pods = sim.nodes.names[node], context.candidates(sim.residents(node))
-            why = f"{name} has more than its share of pods, while another node has few"
-            limited = most is not None and context.evicted[name] >= most
-            spent[node] = limited or not transaction.offer(Proposal(pods, why, goal, Take.ONE))
+        filling.run(transaction)
