@@ -31,8 +31,8 @@ def encoded(data):
 
 
 @asynccontextmanager
-async def https(tmp_path, handler, client_authority=b""):
-    (tmp_path / "server.pem").write_bytes(CERTIFICATE + KEY)
+async def https(tmp_path, handler, client_authority=b"", pem=CERTIFICATE + KEY):
+    (tmp_path / "server.pem").write_bytes(pem)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "server.pem")
     if client_authority:

@@ -108,12 +108,13 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for 
         ("- " * 5000, "nested"),
         ("[" * 100_000, "nested"),
         ("apiVersion: v1\nkind: node", "no kind node in v1; did you mean Node"),
+        ("kind: ' Pod '", "did you mean Pod in v1"),
         ("kind: Pods", "did you mean Pod in v1"),
         ("kind: Depolyment\napiVersion: apps/v1", "did you mean Deployment"),
         ("kind: nodeList\nitems: []", "did you mean Node"),
         ('[{"kind": "Job", "apiVersion": "v1"}]', "did you mean Job in batch/v1"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_bad_files(text, message):
     with pytest.raises(UserError, match=f"^f.*{message}"):

@@ -6,15 +6,20 @@ import time
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 from descheduler.cluster.decode import snapshot_of
 from descheduler.cluster.usage import Reading
+from descheduler.controller.certificate import self_signed
+from descheduler.policy import metrics
 from descheduler.policy.compile import compile_policy
 from descheduler.policy.problems import InvalidPolicy
 from descheduler.sandbox.objects import node, policy_spec
 from descheduler.usage import endpoint
 from descheduler.usage.access import Access
 from descheduler.usage.meter import measure_once
+from tests.kube.test_credentials import echo, https
 
 TOKEN = "own-token"
 
@@ -188,3 +193,23 @@ async def test_prices_are_not_fractions(measure):
     )
     assert usage.nodes["a"]["hourly-cost"].latest == 32.77
     assert usage.left_out == {"b": "its price is -1.0", "c": "it has no single price"}
+
+
+def issued(name, issuer):
+    """A certificate for loopback that may sign others, and its key, as `self_signed` gives them."""
+    pem, key = self_signed(name)
+    own, signer = map(x509.load_pem_x509_certificate, (pem, issuer[0]))
+    valid = own.not_valid_before_utc, own.not_valid_after_utc
+    builder = x509.CertificateBuilder(
+        signer.subject, own.subject, own.public_key(), 1, *valid, list(own.extensions)
+    ).add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+    made = builder.sign(serialization.load_pem_private_key(issuer[1], None), hashes.SHA256())
+    return made.public_bytes(serialization.Encoding.PEM), key
+
+
+async def test_an_intermediate_ca_is_trusted_without_its_root(tmp_path):
+    intermediate = issued("intermediate", self_signed("root"))
+    async with https(tmp_path, echo, pem=b"".join(issued("server", intermediate))) as server:
+        given = metrics.Endpoint(url=str(server.make_url("")), caBundle=intermediate[0].decode())
+        source = endpoint.Endpoint(given, None, Access(service_account=tmp_path))
+        assert "Host" in await source.get("/", {}, dict)

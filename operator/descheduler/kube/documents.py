@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from difflib import SequenceMatcher
@@ -183,14 +184,15 @@ def _kind_named(name: str, api_version: str) -> Kind | None:
     if kind := kind_of(name, api_version):
         return kind
     group = api_version.rpartition("/")[0]
+    typed = unicodedata.normalize("NFKC", name[:64]).strip().lower()
     for kind in KINDS:
         # The group of a custom resource has a dot, and its kinds may be named anything.
         built_in = "." not in group or kind.api_version.startswith(f"{group}/")
-        if built_in and _resembles(name.lower(), kind.name.lower()):
+        if built_in and _resembles(typed, kind.name.lower()):
             given = shorten(f"kind {name}" + (f" in {api_version}" if api_version else ""), 120)
             raise UserError(f"there is no {given}; did you mean {kind.name} in {kind.api_version}?")
     return None
 
 
 def _resembles(typed: str, name: str) -> bool:
-    return sorted(typed) == sorted(name) or SequenceMatcher(None, typed[:64], name).ratio() >= 0.85
+    return sorted(typed) == sorted(name) or SequenceMatcher(None, typed, name).ratio() >= 0.85
