@@ -227,5 +227,9 @@ def test_alerts_and_the_dashboard_work_on_what_the_operator_exports(cluster, ope
     wait_for(lambda: not alerts())
     cluster.apply(objects.policy({"LowNodeUtilization": {"thresholds": {"cpu": 200}}}, "invalid"))
     wait_for(lambda: alerts() == {"DeschedulerPolicyNotReady"})
+    gate = "descheduler.io/directing"
+    stuck = objects.pod("stuck", None, labels={gate: "x"}, schedulingGates=[{"name": gate}])
+    cluster.load([stuck])  # without allow.directing, the operator has no right to lift that
+    wait_for(lambda: "DeschedulerHoldsPods" in alerts())
     replica.kill()
     wait_for(lambda: alerts() == {"DeschedulerHasNoLeader"})

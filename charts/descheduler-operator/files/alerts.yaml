@@ -29,3 +29,21 @@ groups:
         annotations:
           summary: Replacements keep bouncing, staying Pending or failing to become Ready.
           description: "The status of policy {{ $labels.policy }} lists the workloads under backoffs."
+      - alert: DeschedulerHoldsPods
+        # With no operator to count its own gates, any gated pod may be one that it left.
+        expr: >-
+          max(descheduler_gated_pods) > 0
+          or sum(kube_pod_status_reason{reason="SchedulingGated"} or scheduler_pending_pods{queue="gated"}) > 0
+          and absent(descheduler_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Pods wait behind a scheduling gate that the descheduler has not lifted.
+          description: "Run `descheduler release-pods`, or `kubectl delete pods -A -l descheduler.io/directing`."
+      - alert: DeschedulerPlanAwaitsApproval
+        expr: descheduler_awaiting_approval > 0 and on (instance) descheduler_leader == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: A plan has been waiting for approval for an hour.
+          description: "`kubectl get deschedulerruns` shows the run of policy {{ $labels.policy }}."

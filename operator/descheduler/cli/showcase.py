@@ -34,7 +34,8 @@ def demo() -> None:
         record = Record(cluster.kubelets)
         cluster.load(lopsided.cluster())
         command = (sys.executable, "-P", "-m", "descheduler", "operator", "--port=0")
-        cluster.spawn("operator", *command, f"--kubeconfig={cluster.kubeconfig}")
+        flags = "--allow-directing", f"--kubeconfig={cluster.kubeconfig}"
+        cluster.spawn("operator", *command, *flags)
         _heading("Three nodes have joined three busy ones. Kubernetes moves nothing to them.")
         before = _loads(cluster)
         _bars(before, before)
@@ -44,9 +45,7 @@ def demo() -> None:
         _indented(policy[policy.index("spec:") :], "dim")
         _indented(cluster.kubectl("apply", "-f-", stdin=policy).stdout)
 
-        _heading(
-            "The operator predicts each landing, evicts, and checks where the scheduler put it."
-        )
+        _heading("The operator predicts or directs each landing, evicts, and checks the outcome.")
         run = _follow(cluster, yaml.safe_load(policy)["metadata"]["name"])
         for group in run.refusals:
             for pod in group.examples:
@@ -74,7 +73,7 @@ def sandbox(empty: bool, version: str | None) -> None:
         _line(f"export KUBECONFIG={shlex.quote(str(cluster.kubeconfig))}")
         _line(f"export PATH={shlex.quote(str(install.program('kubectl').parent))}:$PATH")
         _line("descheduler plan examples/rebalance.yaml")
-        _line("kubectl apply -f examples/rebalance.yaml && descheduler operator")
+        _line("kubectl apply -f examples/rebalance.yaml && descheduler operator --allow-directing")
         _heading("Ctrl-C stops it and deletes everything in it.")
         while True:
             time.sleep(1)
