@@ -135,7 +135,10 @@ class Dispatcher:
             return await methods[depth].execute(attempt, partial(run, depth + 1))
 
         # Written ahead, so that a process that is killed next still leaves word of the eviction.
-        await self._brakes.save(attempt.tracked.run.policy)
+        # A run from a file is never resumed, so after its first replacement a moment later will do.
+        policy = attempt.tracked.run.policy
+        if policy.uid or attempt.tracked.window == 1:
+            await self._brakes.save(policy)
         return await run(0) if await confirm() else Answer(Reply.WITHDRAWN)
 
     async def clean_up(

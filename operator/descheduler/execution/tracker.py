@@ -223,7 +223,13 @@ class Tracker:
 
     def tick(self) -> None:
         """Deadlines pass with no event."""
-        for tracked in self._all():
+        now = self._clock.monotonic()
+        due = (
+            tracked
+            for tracked in self._on_probation.values()
+            if tracked.relapsed is not None or now - tracked.ended > PROBATION_SECONDS
+        )
+        for tracked in [*self, *self._missing.values(), *due]:
             self._review(tracked, changed=False)
         self._freed = {budget: at for budget, at in self._freed.items() if self.just_freed(budget)}
 
