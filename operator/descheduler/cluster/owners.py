@@ -1,4 +1,4 @@
-"""How each kind of owner replaces a pod. Nothing else goes by the name of an owner's kind."""
+"""How each kind of owner replaces a pod. Whatever depends on that asks this table."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
