@@ -5,6 +5,7 @@ Those bytes are the keys here, so a replica of a known pod costs three look-ups.
 """
 
 from collections.abc import Callable, Collection, Hashable
+from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.msgpack import encode
@@ -101,13 +102,17 @@ class Interner:
         shape = self._shapes.get((meta_key, spec.record, kept))
         if shape is None:
             meta = read(pod.metadata)
-            shape = self._shapes[meta_key, spec.record, kept] = Shape(
+            shape = Shape(
                 convert.namespace_of(meta),
                 meta.labels,
                 {key: meta.annotations[key] for key, _ in kept},
                 convert.owners(meta),
                 spec.record,
             )
+            # Metadata can differ in what a shape leaves out, such as blockOwnerDeletion.
+            value = encode((shape.namespace, shape.labels, shape.owners), order="deterministic")
+            shape = self._shapes.setdefault((sha256(value).digest(), spec.record, kept), shape)
+            self._shapes[meta_key, spec.record, kept] = shape
 
         status = (
             self._states.get((status_key, terminating))
