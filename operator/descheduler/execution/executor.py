@@ -51,7 +51,7 @@ from descheduler.execution.tracked import Manner
 from descheduler.execution.tracker import Tracker
 from descheduler.kube.client import Api
 from descheduler.kube.events import Events
-from descheduler.usage.meter import Gauge, Meter
+from descheduler.usage.meter import Meter, UsageView
 
 log = logging.getLogger("descheduler.execution")
 
@@ -235,7 +235,7 @@ class Executor:
             emit=self._emit,
         )
 
-    def _follow(self, request: RunRequest, state: RunState, usage: Gauge, event: Event) -> None:
+    def _follow(self, request: RunRequest, state: RunState, usage: UsageView, event: Event) -> None:
         """What depends on the policy of a run that is under way."""
         if isinstance(event, Refused | Finished) and event.run == request.id:
             if request.policy.spec.eviction_failure_event_notification and not request.dry_run:

@@ -21,7 +21,7 @@ from descheduler.planning.recheck import Rechecker
 from descheduler.plugins.reasons import Objection, Reason
 from descheduler.scheduling.profiles import version_notice
 from descheduler.usage import meter
-from descheduler.usage.meter import Gauge
+from descheduler.usage.meter import UsageView
 
 STALE_SECONDS = 60  # how long a run waits for the cache to be fresh again
 PEER_SECONDS = 5  # and for the measurements of other policies
@@ -40,12 +40,12 @@ class RunSupervisor:
         self,
         request: RunRequest,
         state: RunState,
-        usage: Gauge,
+        usage: UsageView,
         cluster: ClusterView,
         tracker: Tracker,
         brakes: Brakes,
         *,
-        peer_usage: Sequence[Gauge],
+        peer_usage: Sequence[UsageView],
         clock: Clock,
         leading: Callable[[], bool],
         own_pod: Key | None,

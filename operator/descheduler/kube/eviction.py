@@ -30,9 +30,6 @@ class Reply(Enum):
     WITHDRAWN = auto()  # we thought better of it, and did not ask
 
 
-Result = Reply
-
-
 @dataclass(frozen=True)
 class Answer:
     result: Reply
