@@ -10,7 +10,7 @@ import traceback
 from pathlib import Path
 
 import descheduler
-from benchmarks import clusters, commands, differential, live, outcomes, planning, soak
+from benchmarks import clusters, commands, differential, live, moves, outcomes, planning, soak
 
 SUITES = {
     "live": live.run,
@@ -19,6 +19,7 @@ SUITES = {
     "optimiser": planning.optimiser,
     "awkward": planning.awkward,
     "commands": commands.run,
+    "moves": moves.run,
     "differential": lambda options: differential.main(options.seed),
     "soak": lambda options: soak.main(["--minutes", str(options.minutes)]),
 }
