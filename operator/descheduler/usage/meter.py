@@ -177,6 +177,3 @@ def notices(measurements: Measurements) -> list[str]:
             names = ", ".join(nodes[:5]) + (", ..." if len(nodes) > 5 else "")
             said.append(f"{query.source}: left out {plural(len(nodes), 'node')} ({names}): {why}")
     return list(dict.fromkeys(said))
-
-
-Gauge = UsageView
