@@ -89,7 +89,7 @@ def _lacks_only_a_node(pod: Pod) -> bool:
     return turned_down or spec.scheduler in KNOWN_SCHEDULERS
 
 
-def possible_hosts(context: Context, pod: Pod) -> Mask:
+def _possible_hosts(context: Context, pod: Pod) -> Mask:
     """The nodes that would take a Pending pod if they had no other pods' requests."""
     nodes, demand = context.sim.nodes, pod.shape.spec.demand
     mask = context.scheduler.filters.fit(pod, demand).feasible(_BUT_ROOM) & nodes.ready
@@ -131,7 +131,7 @@ class _Job:
         context, hosts = self._context, dict[Shape, Mask]()
         for pod in self.waiting():
             if pod.shape not in hosts:
-                hosts[pod.shape] = possible_hosts(context, pod) & self._nodes & ~refused
+                hosts[pod.shape] = _possible_hosts(context, pod) & self._nodes & ~refused
         waiting = [pod for pod in self.waiting() if hosts[pod.shape].any()]
         statement = Statement(context, self._transaction)
         statement.add_movable(self._likeliest(waiting, hosts))

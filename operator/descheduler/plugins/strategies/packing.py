@@ -14,7 +14,6 @@ from descheduler.optimizer.orders import Trial, best_order
 from descheduler.optimizer.problem import Chain
 from descheduler.plugins.context import Context
 from descheduler.plugins.proposal import Proposal, Take
-from descheduler.plugins.reasons import Objection
 from descheduler.plugins.strategies.load_goals import Emptied
 from descheduler.plugins.strategies.prices import Prices
 from descheduler.plugins.strategies.prospects import obstacles
@@ -159,23 +158,22 @@ class Packing:
         context, transaction = self._context, self._transaction
         start, name = transaction.savepoint(), self._sim.nodes.names[chain.node]
         own = self._aim.why(chain.node)
-        for index, node, overfills in chain.transfers:
+
+        def make(index: int, node: int, overfills: bool) -> bool:
             pod = pods[index]
-            why = (
-                own
-                if pod.node == name
-                else f"it makes way on {pod.node}, so that {name} can be emptied"
-            )
-            if not send(context, transaction, pod, why, goals(chain.node, overfills), node):
-                break
-        else:
-            if not self._tenants.counts[chain.node] and not self._spare.objection(self._gone()):
-                self._commit(start, chain.node, goals(chain.node))
-                return True
-        transaction.roll_back(start)
-        return False
+            making_way = f"it makes way on {pod.node}, so that {name} can be emptied"
+            why = own if pod.node == name else making_way
+            return send(context, transaction, pod, why, goals(chain.node, overfills), node)
+
+        made = all(make(*transfer) for transfer in chain.transfers)
+        if not made or self._tenants.counts[chain.node] or self._spare.objection(self._gone()):
+            transaction.roll_back(start)
+            return False
+        self._commit(start, chain.node, goals(chain.node))
+        return True
 
     def _gone(self) -> Mask:
+        """The nodes that were empty already, or that this plan has emptied."""
         return self._vacant | self.emptied
 
     def _goals(self, leaving: list[int]) -> Callable[..., Emptied]:
@@ -224,11 +222,10 @@ class Packing:
         for node in order:
             if not self._untouched(node) or self._first[node] > self._moves_left():
                 continue
-            if self._empty(node, goals(node), steer | self._sim.nodes.mask([node])):
-                changed = node not in leaving
-            elif changed := node in leaving:  # It stays, so it may take the pods of others.
-                leaving.remove(node)
-            if changed:
+            done = self._empty(node, goals(node), steer | self._sim.nodes.mask([node]))
+            if done != (node in leaving):
+                # One that stays after all may take the pods of others.
+                leaving = [other for other in leaving if other != node]
                 goals, steer = self._goals(leaving), self._gone() | self._sim.nodes.mask(leaving)
 
     def _empty(self, node: int, goal: Emptied, steer: Mask) -> bool:
@@ -239,7 +236,7 @@ class Packing:
         start, why = transaction.savepoint(), self._aim.why(node)
         if not transaction.offer(Proposal(pods, why, goal, Take.ALL, ranked=True, steer=steer)):
             return False
-        objection: Objection | None = self._spare.objection(self._gone())
+        objection = self._spare.objection(self._gone())
         if objection is None:
             self._commit(start, node, goal)
             return True

@@ -91,7 +91,8 @@ class Statement:
                 mask = near
         if self._barred:
             mask = mask & ~self._barred(pod)
-        if mask.any() and not _keeps_apart(spec):  # its replicas, which share the row, may go there
+        # Its replicas share the row, and they may go to its node.
+        if mask.any() and not _keeps_apart(pod.shape):
             usable = nodes.tolerable(spec.tolerations)[home] and not nodes.cordoned[home]
             mask[home] = usable and nodes.allowed(spec.node_rules)[home]
         return mask
@@ -155,7 +156,7 @@ class Statement:
         for workload, pods in listed.items():
             members = context.workloads.members(workload)
             others = [p for p in set(members).difference(pods) if _is_live(sim, p)]
-            apart, count = _keeps_apart(pods[0].shape.spec), len(pods) + len(others)
+            apart, count = _keeps_apart(pods[0].shape), len(pods) + len(others)
             if count > 1 and (apart or (pods[0].node and count < _MANY_REPLICAS)):
                 company += sorted(others, key=lambda pod: pod.key)
                 group_of |= dict.fromkeys((*pods, *others), len(most))
@@ -218,8 +219,10 @@ def _topology_keys(spec: Spec) -> list[str]:
     return [term.topology_key for term in terms] + [each.topology_key for each in spec.spread]
 
 
-def _keeps_apart(spec: Spec) -> bool:
+def _keeps_apart(shape: Shape) -> bool:
     """Whether its replicas are likely to be barred from sharing a node."""
-    opposed = (*spec.anti_affinity, *(term for weight, term in spec.preferred_pods if weight < 0))
+    spec = shape.spec
+    terms = (*spec.anti_affinity, *(term for weight, term in spec.preferred_pods if weight < 0))
+    opposed = any(term.selector.matches(shape.labels) for term in terms)
     by_host = any(each.topology_key == HOSTNAME for each in spec.spread)
     return bool(opposed or by_host or spec.host_ports)
