@@ -208,6 +208,16 @@ async def test_a_kind_that_may_not_be_read_is_a_notice_with_what_is_lost():
 
 
 @virtual
+async def test_a_run_that_evicts_and_still_misses_its_goal_says_that_first_and_once():
+    cluster = Cluster([*tainted("web"), *objects.workload("huge", ["old"] * 2, "100")])
+    cluster.apply()
+    async with operator(cluster):
+        summary = (await cluster.run_with(result="Completed", evicted=2))["summary"]
+    missed = f"{STEP.strategy} misses its goal: 2 of 2 selected pods cannot go"
+    assert summary.startswith(f"{missed}. 2 pods evicted; now 2 selected pods stay, such as")
+
+
+@virtual
 async def test_a_dry_policy_adds_to_no_count_of_evictions():
     cluster = Cluster(tainted("web"))
     cluster.apply(dryRun=True)

@@ -227,12 +227,13 @@ class RunRecord:
         """A missed goal comes first."""
         if not self.summary:
             return self.head.summary
-        missed = [
-            f"{step.step.strategy} misses its goal: {step.shortfall}"
-            for step in self.steps
-            if step.shortfall and step.shortfall not in self.summary
-        ]
-        return clip(". ".join([*missed, self.summary, *self._gains()]), 1024)
+        missed = sorted((step for step in self.steps if step.shortfall), key=lambda s: -s.unmet)
+        rest = self.summary
+        for step in missed:  # The last plan's own summary has them too, further on.
+            rest = rest.replace(f"{step.shortfall}. ", "").removesuffix(step.shortfall)
+        first = [f"{step.step.strategy} misses its goal: {step.shortfall}" for step in missed[:2]]
+        sentences = [*first, rest.removesuffix("; now "), *self._gains()]
+        return clip(". ".join(filter(None, sentences)), 1024)
 
     def _gains(self) -> list[str]:
         saving = f", which saves {self._saving:.2f} an hour" if self._saving else ""
