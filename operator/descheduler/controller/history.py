@@ -28,7 +28,7 @@ def describe(error: UserError) -> str:
     if isinstance(error, ApiError) and error.status == 404:
         return NOT_INSTALLED
     if isinstance(error, ApiError) and error.status == 403:
-        return f"{error}; upgrade the chart, or apply deploy/operator.yaml"
+        return f"{error}; upgrade the chart, or apply crds/ and deploy/operator.yaml"
     return str(error)
 
 
