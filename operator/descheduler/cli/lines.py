@@ -99,8 +99,10 @@ def explanation_lines(view: ExplanationView) -> Iterator[Text]:
     for answer in view.policies:
         yield heading(f"Policy {answer.name}")
         runs = Counter(step.strategy for step in answer.steps)
-        findings = [row for step in answer.steps for row in _finding(step, runs[step.strategy] > 1)]
-        yield from (*columns(findings, indent=2), say())
+        # A strategy that makes room for a Pending pod selects other pods, and not this one.
+        steps = [s for s in answer.steps if not (answer.to_fit and s.verdict == "NotSelected")]
+        if findings := [row for step in steps for row in _finding(step, runs[step.strategy] > 1)]:
+            yield from (*columns(findings, indent=2), say())
         yield from (*columns(_facts(answer), indent=2), say())
     yield say((view.summary, "bold"))
 

@@ -61,7 +61,7 @@ def view_replicas(pods: Sequence[Pod], plans: Sequence[Plan]) -> list[ReplicaVie
             return f"evicted by {move.step.strategy}{marks}"
         if refusal := refusals.get(pod):
             return f"stays: {refusal.objection.detail}"
-        return "stays: no strategy selects it"
+        return "stays: no strategy selects it" if pod.node else "waits for a node"
 
     return [
         ReplicaView(pod.namespace, pod.name, pod.node, pod in moves, outlook(pod))
