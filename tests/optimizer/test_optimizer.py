@@ -179,3 +179,9 @@ def test_the_best_order_is_the_one_that_stays_applied():
 
     best = best_order([9, 5, 4, 8], attempt, taken.clear, 100)
     assert (sorted(taken), best.left) == ([4, 5], {8, 9})
+
+
+def test_room_is_made_for_the_smaller_pod_first_so_that_it_takes_no_other():
+    running = [(0, 2), (1, 5), (2, 5), (3, 3), (3, 3)]
+    given = problem([8] * 4, [*running, (NOWHERE, 8), (NOWHERE, 4)], allowed={6: [3]})
+    assert [chain.transfers[-1].pod for chain in admit(given, {5: 0, 6: 0})] == [6, 5]

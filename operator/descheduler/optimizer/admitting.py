@@ -25,4 +25,6 @@ def admit(problem: Problem, priorities: dict[int, int]) -> list[Chain]:
             admitted.append(pod)
         else:
             failures[kind] += 1
+    # A smaller pod that was still waiting would take the room of a larger before it was all free.
+    admitted.sort(key=lambda pod: (-priorities[pod], search.bulk[pod]))
     return sequence(search, dict.fromkeys(search.at[admitted].tolist()), admitted)
