@@ -40,6 +40,10 @@ def emptying(moves, _snapshot):
     return Command(None, moves, empties="old", hourly_saving=0.5, hold_seconds=900)
 
 
+def for_the_pending_pod(moves, snapshot):
+    return Command(None, moves, (Reservation(snapshot.pods["default", "big"], "old"),))
+
+
 def is_held(cluster):
     return any(taint["key"] == EMPTIED for taint in cluster.get("Node", "old")["spec"]["taints"])
 
@@ -123,9 +127,6 @@ async def test_a_node_that_cannot_be_emptied_after_all_is_given_back(as_one_comm
 @pytest.mark.parametrize("takes_it", [True, False])
 @virtual
 async def test_freed_room_is_kept_for_its_pod_and_judged_on_it(as_one_command, takes_it):
-    def for_the_pending_pod(moves, snapshot):
-        return Command(None, moves, (Reservation(snapshot.pods["default", "big"], "old"),))
-
     def nomination():
         return cluster.get("Pod", "big")["status"].get("nominatedNodeName")
 
@@ -151,6 +152,49 @@ async def test_freed_room_is_kept_for_its_pod_and_judged_on_it(as_one_command, t
     else:
         assert settled.failure == "default/big is still Pending, though room was made on old"
         assert (len(report.brake.backoffs), nomination()) == (3, "")
+
+
+@pytest.mark.parametrize(("cpu", "evicted"), [("500m", 3), ("2", 1)])
+@virtual
+async def test_no_more_pods_go_once_another_has_taken_the_room(as_one_command, cpu, evicted):
+    as_one_command(for_the_pending_pod)
+    cluster = MemoryCluster([retired(), node("new", "4"), *singles(*"abc")])
+    cluster.put(objects.pod("big", None, "7"))
+    async with process(cluster) as executor:
+        await asyncio.sleep(1)
+        report, task = start(executor, run_of(maxNoOfPodsToEvictTotal=3))
+        await eventually(lambda: cluster.evicted)
+        cluster.put(objects.pod("rival", "old", cpu))
+        await task
+    assert len(cluster.evicted) == evicted
+    assert ("rival has taken the room" in report.of(events.CommandSettled)[0].failure) == (
+        evicted < 3
+    )
+
+
+@pytest.mark.parametrize(("cpu", "at_first"), [("9", 2), ("10", 1)])
+@virtual
+async def test_room_for_a_pod_of_another_size_waits_until_the_first_has_its_own(
+    monkeypatch, cpu, at_first
+):
+    def plan(snapshot, *args, real=planner.plan):
+        made = real(snapshot, *args)
+        pending = [snapshot.pods["default", name] for name in ("first", "second")]
+        pairs = zip(made.moves, pending, strict=True) if len(made.moves) == 2 else ()
+        commands = (Command(None, (move,), (Reservation(pod, "old"),)) for move, pod in pairs)
+        return replace(made, commands=tuple(commands))
+
+    monkeypatch.setattr(planner, "plan", plan)
+    cluster = MemoryCluster([retired(), node("new"), *singles(*"ab")])
+    cluster.put(objects.pod("first", None, "9"), objects.pod("second", None, cpu))
+    async with process(cluster) as executor:
+        await asyncio.sleep(1)
+        _, task = start(executor, run_of())
+        await asyncio.sleep(20)
+        assert len(cluster.evicted) == at_first
+        cluster.patch("Pod", "first", {"spec": {"nodeName": "old"}})
+        await task
+    assert len(cluster.evicted) == 2
 
 
 @pytest.mark.parametrize(("every", "too_often"), [(3, False), (1, True)])

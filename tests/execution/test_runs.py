@@ -1,7 +1,10 @@
 """Runs among other runs, processes and faults."""
 
 import asyncio
+import json
+import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -273,3 +276,30 @@ async def test_the_next_leader_takes_no_young_sibling_for_the_replacement(comes)
     async with process(cluster) as second:
         report = await finish(second, request)
     assert report.evictions[0].outcome == (Outcome.IMPROVED if comes else Outcome.STRANDED)
+
+
+@pytest.mark.parametrize("has_peer", [False, True])
+async def test_a_policy_that_goes_by_measured_load_can_veto_anothers_move(has_peer):
+    """It runs in real time, since measurements are decoded in a thread."""
+
+    async def measure(method, path, body=None, **options):
+        if "metrics.k8s.io" not in path:
+            return await cluster.request(method, path, body, **options)
+        now, used = objects.timestamp(time.time()), {"a": "1", "b": "7"}
+        nodes = [
+            {"metadata": {"name": name}, "timestamp": now, "usage": {"cpu": cpu, "memory": "1Gi"}}
+            for name, cpu in used.items()
+        ]
+        answer = {"items": nodes if path.endswith("/nodes") else []}
+        return json.dumps(answer).encode() if options.get("raw") else answer
+
+    cluster = MemoryCluster([node("a"), node("b"), *workload("web", ["a", "a"])])
+    load = {"thresholds": {"cpu": 20}, "targetThresholds": {"cpu": 50}}
+    load["metricsUtilization"] = {"source": "KubernetesMetrics"}
+    peer = run_of({"LowNodeUtilization": load}, metricsProviders=[{"source": "KubernetesMetrics"}])
+    request = run_of({"RemoveDuplicates": {}}, request={"peers": lambda: [peer.policy] * has_peer})
+
+    report = await single_run(cluster, request, api=SimpleNamespace(request=measure))
+
+    expected = (0, {Reason.WOULD_BE_UNDONE}) if has_peer else (1, set())
+    assert (report.evicted, set(report.reasons)) == expected

@@ -4,6 +4,7 @@ As a method, it acts before the command's first pod goes.
 """
 
 import logging
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -33,6 +34,7 @@ class _Open:
     command: Command
     evictions: dict[str, TrackedEviction] = field(default_factory=dict)  # by pod UID
     nominations: int = 0
+    intruder: str = ""  # the latest other pod that was scheduled to a node with reserved room
     freed: float | None = None  # when the last of its pods was gone
 
     @property
@@ -60,15 +62,33 @@ class Commands(EvictionMethod):
     def unsettled(self, run: RunId) -> bool:
         return any(each.run == run for each in self._open.values())
 
+    def must_wait(self, command: Command) -> bool:
+        """Whether a command may not begin yet, since an earlier one's pod has not taken its room.
+
+        The scheduler clears a nomination whenever it tries the pod in vain, and in that moment a
+        smaller Pending pod can take room that is half freed.
+        """
+        if not command.reservations or id(command) in self._open:
+            return False
+        own = [each.pod for each in command.reservations]
+        sizes = [pod.shape.spec.demand.requests for pod in own]
+        earlier = (self._waiting(reservation) for _, reservation in self._reserved.values())
+        return any(pod.uid in self._reserved for pod in own) or any(
+            pod and pod.shape.spec.demand.requests not in sizes for pod in earlier
+        )
+
     async def prepare(self, attempt: EvictionAttempt) -> Objection | None:
         command = attempt.command
         if not (command.empties or command.reservations):
             return None
+        if command.reservations and not any(map(self._waiting, command.reservations)):
+            return Objection(Reason.NO_GAIN, "the pod that needed room no longer does")
         if id(command) not in self._open:
-            if command.reservations and not any(map(self._waiting, command.reservations)):
-                return Objection(Reason.NO_GAIN, "the pod that needed room no longer does")
             await self._begin(_Open(attempt.tracked.run, command))
         if opened := self._open.get(id(command)):
+            if opened.intruder and not self._has_room(command):
+                detail = f"{opened.intruder} has taken the room that was being made"
+                return Objection(Reason.NO_GAIN, detail)
             opened.evictions[attempt.move.pod.uid] = attempt.tracked
             await self._nominate(opened)
         return None
@@ -87,6 +107,21 @@ class Commands(EvictionMethod):
         pod = self._cluster.pod(reservation.pod.key)
         return pod if pod and pod.uid == reservation.pod.uid and pod.live and not pod.node else None
 
+    def _has_room(self, command: Command) -> bool:
+        """Whether its Pending pods will fit once its other pods have gone."""
+        snapshot, leaving = self._cluster.snapshot(), {move.pod.uid for move in command.moves}
+        used = {each.node: Counter[str]() for each in command.reservations}
+        for pod in snapshot.pods.values():
+            if pod.node in used and pod.live and pod.uid not in leaving:
+                used[pod.node].update(pod.shape.spec.demand.requests)
+        for reservation in filter(self._waiting, command.reservations):
+            node, needs = snapshot.nodes.get(reservation.node), reservation.pod.shape.spec.demand
+            total = used[reservation.node]
+            total.update(needs.requests)
+            if not node or any(total[r] > node.allocatable.get(r, 0) for r in needs.requests):
+                return False
+        return True
+
     async def _nominate(self, opened: _Open) -> None:
         """The scheduler keeps a nominated pod's room from pods of the same priority or lower."""
         for reservation in opened.command.reservations if self._may_nominate else ():
@@ -104,7 +139,8 @@ class Commands(EvictionMethod):
 
     def abandon(self, command: Command, why: str) -> None:
         if opened := self._open.get(id(command)):
-            self._settle(opened, why)
+            served = command.reservations and not any(map(self._waiting, command.reservations))
+            self._settle(opened, "" if served else why)
 
     def close(self) -> None:
         """Nobody will see these through. A node whose pods have all gone stays held."""
@@ -119,6 +155,10 @@ class Commands(EvictionMethod):
     def see_pod(self, old: Pod | None, new: Pod | None) -> None:
         if self._holds:
             self._holds.see_pod(old, new)
+        if new and new.node and not (old and old.node) and new.uid not in self._reserved:
+            for opened, reservation in self._reserved.values():
+                if reservation.node == new.node:
+                    opened.intruder = str(new)
         # Each time that the scheduler tries the pod in vain, it clears the nomination.
         if old and new and new.uid in self._reserved and not new.state.nominated_node:
             opened, _ = self._reserved[new.uid]

@@ -212,8 +212,14 @@ class Executor:
         ]
         stack.callback(self.subscribe(lambda event: self._follow(request, state, usage, event)))
         tracker, brakes, clock, changes = self._tracker, self._brakes, self._clock, self._changes
+        dispatcher, commands = self._dispatcher, self._commands
         supervisor = RunSupervisor(
-            *(request, state, usage, self._cluster, tracker, brakes),
+            request,
+            state,
+            usage,
+            self._cluster,
+            tracker,
+            brakes,
             peer_usage=peer_usage,
             clock=clock,
             leading=self._leading,
@@ -221,14 +227,14 @@ class Executor:
         )
         stack.callback(supervisor.end)
         pacer = Pacer(request, state, tracker, brakes, clock)
-        cleanups = Cleanups(request.policy.settings, state, supervisor, self._dispatcher, brakes)
-        mover = Mover(
-            *(request, state, supervisor, pacer, self._dispatcher, self._commands),
-            clock=clock,
-            changes=changes,
-        )
         return Run(
-            *(request, state, supervisor, pacer, (cleanups, mover, self._commands)),
+            request,
+            state,
+            supervisor,
+            Cleanups(request.policy.settings, state, supervisor, dispatcher, brakes),
+            Mover(request, state, supervisor, pacer, dispatcher, commands, clock, changes),
+            pacer,
+            commands,
             max_in_flight=self._installation.max_in_flight,
             clock=clock,
             changes=changes,

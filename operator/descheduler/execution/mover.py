@@ -34,7 +34,7 @@ from descheduler.plugins.reasons import Objection, Reason
 BINDING_SECONDS = 5  # the longest that the next move waits to see where a replacement lands
 FRESH_SECONDS = 0.25  # a re-check that is older by the time of the request is made again
 BUDGET_RETRY = 0.5
-_BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
+BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
 # What earlier moves of a command cannot change, so that it rules the whole command out.
 _LASTING = (Reason.PROTECTED, Reason.OUT_OF_SCOPE, Reason.BACKED_OFF, Reason.CANNOT_OVERLAP)
 
@@ -74,7 +74,6 @@ class Mover:
         pacer: Pacer,
         dispatcher: Dispatcher,
         commands: Commands,
-        *,
         clock: Clock,
         changes: Signal,
     ) -> None:
@@ -121,7 +120,7 @@ class Mover:
             verdict = pacing.decide(move, work.allowances[move.pod.uid], situation)
             if isinstance(verdict, Objection):
                 self._give_up(work, move, verdict, by_incident=verdict.detail == situation.incident)
-            elif verdict is None and not queue.is_blocked(move):
+            elif verdict is None and not self._is_blocked(queue, move):
                 self._dispatcher.queue(self._state.id, False)
                 return move
             elif verdict and verdict.everyone:
@@ -131,6 +130,10 @@ class Mover:
                 alike.add(kind)
         self._dispatcher.queue(self._state.id, queuing)
         return None
+
+    def _is_blocked(self, queue: MoveQueue, move: Move) -> bool:
+        command = queue.command(move)
+        return queue.is_blocked(move) or self._commands.must_wait(command)
 
     def _situation(self, work: Work, without: TrackedEviction | None = None) -> pacing.Situation:
         queuing, leaving = self._dispatcher.queuing, self._pacer.leaving()
@@ -206,15 +209,15 @@ class Mover:
         return True
 
     def _is_lasting(self, work: Work, move: Move, objection: Objection) -> bool:
-        if objection.reason in _BUDGETS:
+        if objection.reason in BUDGETS:
             return not self._pacer.will_free(work.allowances[move.pod.uid])
         roomless = objection.reason == Reason.NO_ROOM and not move.after
         return objection.reason in _LASTING or (roomless and not self._pacer.vacating())
 
     def _postpone_or_drop(self, work: Work, move: Move, objection: Objection) -> None:
-        if objection.reason in _BUDGETS and not self._is_lasting(work, move, objection):
+        if objection.reason in BUDGETS and not self._is_lasting(work, move, objection):
             work.postponed[move.pod.uid] = self._clock.monotonic() + BUDGET_RETRY
-        elif objection.reason not in (*_BUDGETS, *_LASTING) and self._unsettled(work, move):
+        elif objection.reason not in (*BUDGETS, *_LASTING) and self._unsettled(work, move):
             work.postponed[move.pod.uid] = math.inf
         else:
             self._drop(work, move, objection)

@@ -1,7 +1,6 @@
 """One run: plan, make the moves, and plan again until that brings nothing."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -13,7 +12,7 @@ from descheduler.execution import pacing
 from descheduler.execution.cleanups import Cleanups
 from descheduler.execution.commands import Commands
 from descheduler.execution.events import Listener, Outcome, Planned, WouldEvict
-from descheduler.execution.mover import NOT_APPROVED, Mover, Work
+from descheduler.execution.mover import BUDGETS, NOT_APPROVED, Mover, Work
 from descheduler.execution.pacer import Pacer
 from descheduler.execution.ports import Clock
 from descheduler.execution.queue import MoveQueue
@@ -32,7 +31,6 @@ SETTLE_SECONDS = 15  # how long the next plan waits for replacements that are st
 # for it. Both are in seconds.
 CHEAP_PLAN = 0.1
 PLANNING_A_MOVE = 0.002
-_BUDGETS = (Reason.BUDGET, Reason.WORKLOAD_DISRUPTED)
 
 
 class Run:
@@ -41,8 +39,10 @@ class Run:
         request: RunRequest,
         state: RunState,
         supervisor: RunSupervisor,
+        cleanups: Cleanups,
+        mover: Mover,
         pacer: Pacer,
-        workers: tuple[Cleanups, Mover, Commands],
+        commands: Commands,
         *,
         max_in_flight: int | None,
         clock: Clock,
@@ -50,7 +50,7 @@ class Run:
         emit: Listener,
     ) -> None:
         self._request, self._state, self._supervisor = request, state, supervisor
-        self._pacer, (self._cleanups, self._mover, self._commands) = pacer, workers
+        self._cleanups, self._mover, self._pacer, self._commands = cleanups, mover, pacer, commands
         self._max_in_flight, self._clock = max_in_flight, clock
         self._changes, self._emit = changes, emit
         self._plan, self._queue = Plan(0), MoveQueue(())
@@ -147,7 +147,7 @@ class Run:
         run = self._state.id
         if self._state.spent or any(each.run == run for each in self._pacer.awaited()):
             return bool(self._plan.moves or self._plan.refusals or self._pacer.awaited())
-        return any(refusal.objection.reason in _BUDGETS for refusal in self._plan.refusals)
+        return any(refusal.objection.reason in BUDGETS for refusal in self._plan.refusals)
 
     async def _budgets_lag(self, snapshot: Snapshot) -> bool:
         """Whether the plan refused pods for disruption that is over, or about to be."""
@@ -184,7 +184,7 @@ def _only_cleans(command: Command) -> bool:
 def _summary(state: RunState, plan: Plan, fallen: list[Refusal]) -> str:
     sentences = []
     if state.outcomes or plan.moves:
-        bad = Counter({word: n for word, n in state.outcomes.items() if word in _BAD})
+        bad = {kind.value: n for kind in Outcome if kind.bad and (n := state.outcomes[kind])}
         outcomes = ", ".join(f"{count} {word}" for word, count in bad.items())
         sentences.append(
             f"{plural(state.evicted, 'pod')} evicted" + (f" ({outcomes})" if bad else "")
@@ -194,6 +194,3 @@ def _summary(state: RunState, plan: Plan, fallen: list[Refusal]) -> str:
     elif not plan.moves:
         sentences.append(plan.summary)
     return "; now ".join(filter(None, sentences))
-
-
-_BAD = {outcome.value for outcome in Outcome if outcome.bad}
