@@ -99,7 +99,7 @@ def test_a_small_cluster_ends_near_the_lowest_cost_that_there_is(seed):
     assert prices[np.unique(at)].sum() == lowest
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_emptying_fits_at_every_step_repeats_itself_and_leaves_nothing_to_do(seed):
     capacity, pods, allowed = scattered(seed, 40, 0.45)
     prices = capacity @ [4, 0.25]

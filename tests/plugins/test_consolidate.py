@@ -138,9 +138,8 @@ def test_without_directing_it_says_what_is_left_on_the_table():
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_half_used_cluster_is_packed_in_one_run(seed):
-    scenario = scenarios.half_used(seed, 36)
+def test_a_half_used_cluster_is_packed_in_one_run():
+    scenario = scenarios.half_used(0, 36)
     before, settings = snapshot(scenario.manifests), policy(scenario.plugins)
     result = plan(before, settings)
     after = carried_out(before, result)

@@ -12,6 +12,8 @@ from descheduler.optimizer.sequence import sequence
 from descheduler.scheduling.arrays import NOWHERE, Floats, Ints, Mask
 
 _MOVES_WEIGH = 0.015  # emptying a typical node is charged this share of its price
+_OTHER_WEIGHTS, _FEW_NODES = (0.006, 0.03), 80
+_FINAL_WEIGHT = 0.02  # by which the answers for those weights are compared
 _LEAST_GAIN = 0.02  # of an exchange, as a share of the price of a typical node
 _STEPS_A_NODE = 5
 _PRICING_ROUNDS = 40
@@ -37,23 +39,27 @@ def empty(problem: Problem, prices: Floats, removable: Mask) -> list[Chain]:
 
     Pods that have no node stand for spare capacity: they are placed first, and never evicted.
     """
+    # In a small cluster one node is a large part of the bill, so it is worth starting afresh.
+    weights = _OTHER_WEIGHTS if len(prices) <= _FEW_NODES else ()
+    results: list[tuple[float, list[Chain]]] = []
+    for weight in (_MOVES_WEIGH, *weights):
+        job = _Emptying(_with_spare_capacity(problem), prices, removable, weight)
+        if not (results or job.can_begin()):
+            return []
+        results.append(job.solve())
+    return max(results, key=lambda result: result[0])[1]
+
+
+def _with_spare_capacity(problem: Problem) -> Search:
     search = Search(problem)
     for pod in search.largest_first(np.flatnonzero(problem.home == NOWHERE)):
         if (nodes := search.fitting(pod)).any():
             search.move(pod, search.best_fit(pod, nodes))
-    job = _Emptying(search, prices, removable)
-    if not job.can_begin():
-        return []
-    job.close_in_order()
-    job.exchange()
-    search.steps = _TO_END.steps
-    search.spare_needless_moves(_TO_END.steps_each)
-    job.close_the_rest()
-    return sequence(search, job.best_first(np.flatnonzero(job.closed)).tolist())
+    return search
 
 
 class _Emptying:
-    def __init__(self, search: Search, prices: Floats, removable: Mask) -> None:
+    def __init__(self, search: Search, prices: Floats, removable: Mask, weight: float) -> None:
         self._search, self._removable, problem = search, removable, search.problem
         listed = (problem.rule != PINNED) & (problem.home != NOWHERE)
 
@@ -64,7 +70,8 @@ class _Emptying:
 
         self._costs = by_node(problem.cost).clip(1)
         self._typical = float(prices[removable].mean())
-        charge = _MOVES_WEIGH * self._typical * self._costs / self._costs[removable].mean()
+        self._unit = self._typical / float(self._costs[removable].mean())
+        charge = weight * self._unit * self._costs
         self._prices, self._value = prices, np.maximum(prices - charge, prices / 10)
         self._types = np.unique([prices, *problem.limit], axis=1, return_inverse=True)[1]
         # Closing a node takes its free room from the cluster, and its pods take room elsewhere.
@@ -72,7 +79,19 @@ class _Emptying:
         free = (problem.limit - problem.load) * self._useful
         self._takes: Floats = free + np.array([by_node(sizes) for sizes in problem.sizes])
         self._likely, self._unlikely = self._ranked()
-        self.closed = np.zeros(len(prices), bool)
+        self._closed = np.zeros(len(prices), bool)
+
+    def solve(self) -> tuple[float, list[Chain]]:
+        """What the chains save, less a charge for their moves, and the chains."""
+        search = self._search
+        self._close_in_order()
+        self._exchange()
+        search.steps = _TO_END.steps
+        search.spare_needless_moves(_TO_END.steps_each)
+        self._close_the_rest()
+        chains = sequence(search, self._best_first(np.flatnonzero(self._closed)).tolist())
+        saving = float(self._prices[[chain.node for chain in chains]].sum())
+        return saving - _FINAL_WEIGHT * self._unit * search.cost, chains
 
     def _ranked(self) -> tuple[list[int], list[int]]:
         """The nodes that should go if pods could be packed with no waste, and then the others."""
@@ -80,10 +99,10 @@ class _Emptying:
         order, count = _knapsack(self._value[nodes], self._takes[:, nodes], self._slack())
         likely, most = nodes[order[:count]], self._search.problem.most_moves
         if most is not None and len(self._search.movable(*likely.tolist())) > most:
-            likely = self.best_first(likely)
+            likely = self._best_first(likely)
         return likely.tolist(), nodes[order[count:]].tolist()
 
-    def best_first(self, nodes: Ints) -> Ints:
+    def _best_first(self, nodes: Ints) -> Ints:
         """By what they save for each eviction, so that a run that is cut short has done best."""
         return nodes[np.argsort(-(self._prices / self._costs)[nodes], kind="stable")]
 
@@ -95,14 +114,14 @@ class _Emptying:
         search.steps = _TO_BEGIN.steps
         found = any(self._close([node], _TO_BEGIN) for node in self._likely + self._unlikely)
         search.undo(mark)
-        self.closed[:] = False
+        self._closed[:] = False
         return found
 
-    def close_in_order(self) -> None:
+    def _close_in_order(self) -> None:
         search, failures = self._search, Counter[int]()
-        search.steps = _TO_GO_ON.steps + _STEPS_A_NODE * len(self.closed)
+        search.steps = _TO_GO_ON.steps + _STEPS_A_NODE * len(self._closed)
         # Pods go to the nodes that are likely to stay, or else to those that would go last.
-        reluctance = np.zeros(len(self.closed))
+        reluctance = np.zeros(len(self._closed))
         reluctance[self._likely] = np.arange(len(self._likely), 0, -1)
         for node in self._likely + self._unlikely:
             reluctance[node], steps = 0, search.steps
@@ -112,10 +131,10 @@ class _Emptying:
             elif search.steps < steps:
                 failures[self._types[node]] += 1
 
-    def close_the_rest(self) -> None:
+    def _close_the_rest(self) -> None:
         self._search.steps = _TO_END.steps
         for node in self._likely + self._unlikely:
-            if not self.closed[node]:
+            if not self._closed[node]:
                 self._close([node], _TO_END)
 
     def _close(self, nodes: list[int], effort: _Effort, reluctance: Floats | None = None) -> bool:
@@ -126,12 +145,12 @@ class _Emptying:
         for node in nodes:
             search.set_open(node, False)
         if search.place(pods, effort.extra_moves, effort.steps_each, reluctance):
-            self.closed[nodes] = True
+            self._closed[nodes] = True
             return True
         search.undo(mark)
         return False
 
-    def exchange(self) -> None:
+    def _exchange(self) -> None:
         """Keeps a node or two after all, where dearer ones can then go."""
         search, failed = self._search, set[bytes]()
         search.steps = _TO_GO_ON.steps
@@ -145,15 +164,15 @@ class _Emptying:
                 for pod in np.flatnonzero(search.problem.home == node).tolist():
                     search.move(pod, node)
             if self._close(dear, _TO_GO_ON):
-                self.closed[cheap] = False
+                self._closed[cheap] = False
             else:
                 search.undo(mark)
                 failed.add(kind)
 
     def _best_exchange(self, failed: set[bytes]) -> tuple[list[int], list[int], bytes] | None:
         """The nodes to close, those to keep, and what that does to the cluster's capacity."""
-        dear = self._sets(self._removable & ~self.closed, -self._value)
-        cheap = self._sets(self.closed, self._value)
+        dear = self._sets(self._removable & ~self._closed, -self._value)
+        cheap = self._sets(self._closed, self._value)
         value, takes = np.append(self._value, 0), np.pad(self._takes, ((0, 0), (0, 1)))
         gain = value[dear].sum(axis=1)[:, None] - value[cheap].sum(axis=1)
         net = takes[:, dear].sum(axis=2)[:, :, None] - takes[:, cheap].sum(axis=2)[:, None]
