@@ -1,13 +1,16 @@
 """Empties a cluster by way of etcd, where no finalizer, webhook or grace period can hold it up."""
 
+import asyncio
 from base64 import b64decode, b64encode
 from pathlib import Path
 
 import aiohttp
 
+from descheduler.policy import admission
 from descheduler.sandbox.objects import Manifest
 
 _BATCH = 128  # the most operations that etcd takes in one transaction
+_RELOAD_SECONDS = 1.5  # the API server reloads its admission policies once a second
 
 
 def _under(prefix: bytes) -> Manifest:
@@ -15,6 +18,11 @@ def _under(prefix: bytes) -> Manifest:
         "key": b64encode(prefix + b"/").decode(),
         "range_end": b64encode(prefix + b"0").decode(),
     }
+
+
+def _binds_a_policy(key: bytes) -> bool:
+    """The one that guards our CRD is the same in every test, so it may linger."""
+    return b"admissionpolicybindings/" in key and not key.endswith(admission.NAME.encode())
 
 
 class Store:
@@ -51,3 +59,5 @@ class Store:
         steps += [{"request_put": {"key": n["key"], "value": n["value"]}} for n in self._namespaces]
         for start in range(0, len(steps), _BATCH):
             await self._call("txn", {"success": steps[start : start + _BATCH]})
+        if any(_binds_a_policy(b64decode(key)) for key in added):
+            await asyncio.sleep(_RELOAD_SECONDS)
