@@ -87,6 +87,23 @@ def test_it_works_together_with_replace_first(cluster, record, operator):
     assert (eviction["actualNode"], eviction["outcome"], record.outages) == ("busy", "Improved", [])
 
 
+def test_another_node_is_chosen_if_the_target_fills_up_meanwhile(cluster):
+    quiet_beside_busy(cluster)
+    cluster.load([node("spare", cordoned=True), objects.pod("more", "spare", "4", "16Gi")])
+
+    def change_the_cluster(request):
+        if request.get("subResource") == "eviction":
+            cluster.load([objects.pod("filler", "busy", "4")])
+            cluster.patch("Node", "spare", {"spec": {"unschedulable": False}})
+            time.sleep(1)  # for both changes to reach the run's cache
+
+    kubeconfig = allow(cluster, "directing")
+    with pod_webhook(cluster, change_the_cluster):
+        run = single_run(cluster, kubeconfig)
+        assert run.process.wait(120) == 0, run.log()
+    assert hosts(cluster, "app=web") == {"spare": 1}, run.log()
+
+
 def test_suspending_the_policy_closes_the_gate(cluster, record, operator):
     quiet_beside_busy(cluster, kind="StatefulSet")
     cluster.kubelets.stop_delay = 600
