@@ -18,7 +18,7 @@ from descheduler.plugins.reasons import Objection, Reason
 from descheduler.plugins.strategies.load_goals import MakesWay, Relieved
 from descheduler.plugins.strategies.statement import Statement, roomiest, send
 from descheduler.plugins.strategies.utilization import Percents, bounds_of, percentages
-from descheduler.plugins.transaction import Landing, Transaction
+from descheduler.plugins.transaction import Transaction
 from descheduler.scheduling.nodes import NodeSet
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ PLACES = 6  # shares that differ only by rounding are equal
 _WORTHWHILE = 10  # percentage points of relief, where the target is out of reach
 _PREDICTIONS = 5000  # the most that the search for a better order may cost
 _FEW_NODES = 40  # with no more than so many, a node that stays hot tries smaller pods
-_SAMPLED_FROM, _SURE = 100, 0.98  # nodes; and the certainty from which a move is no gamble
 _SPARED = 2  # how many sizes of pod it then tries to do without
 
 
@@ -44,7 +43,6 @@ class Relief:
         self._gauge, self._bounds = strategy.gauged(context), strategy.bounds(context)
         self._order, self._hot = hottest_first, context.sim.nodes.mask(hottest_first)
         self._most = strategy.most_per_node(context)
-        self._refused: set[Pod] = set()  # on the node that is being relieved
 
     def run(self) -> None:
         if self._context.directing:
@@ -185,7 +183,6 @@ class Relief:
     def _take_from(self, node: int, pods: list[Pod]) -> None:
         context, name = self._context, self._context.sim.nodes.names[node]
         lost = self._lost_causes(node) if pods else {}
-        self._refused.clear()
         while pods and (over := self._over(node)) and not self._strategy.why_stop(context):
             if self._most is not None and context.evicted[name] >= self._most:
                 return
@@ -198,38 +195,8 @@ class Relief:
                 steer=self._hot,
                 futile=None if curable else _futile(name, lost),
             )
-            if not self._take_one(proposal):
+            if not self._transaction.offer(proposal):
                 return
-
-    def _take_one(self, proposal: Proposal) -> bool:
-        """A miss heats a node whose easy pods are gone, so a sure move beats an equal gamble."""
-        transaction = self._transaction
-        gamble: Pod | None = None
-        if proposal.futile or self._context.directing or len(self._hot) < _SAMPLED_FROM:
-            return transaction.offer(proposal)
-        pods = transaction.in_order([pod for pod in proposal.pods if self._is_untried(pod)])
-        ranks = dict(zip(pods, transaction.ranks(pods), strict=True))
-        for pod in pods:
-            if gamble and (ranks[pod] > ranks[gamble] or self._size(pod) < self._size(gamble)):
-                continue
-            start = transaction.savepoint()
-            verdict = self._move(pod, proposal)
-            if isinstance(verdict, Objection):
-                self._refused.add(pod)
-            elif verdict.certainty >= _SURE:
-                return True
-            else:
-                transaction.roll_back(start)
-                gamble = gamble or pod
-        return bool(gamble and not isinstance(self._move(gamble, proposal), Objection))
-
-    def _is_untried(self, pod: Pod) -> bool:
-        context = self._context
-        return pod not in self._refused and bool(context.available[context.sim.pods.slot[pod]])
-
-    def _move(self, pod: Pod, proposal: Proposal) -> Landing | Objection:
-        why, goal = proposal.reason(pod), proposal.goal_of(pod)
-        return self._transaction.move(pod, why, goal, steer=proposal.steer)
 
     def _best_first(self, pods: list[Pod], node: int, over: Percents) -> list[Pod]:
         """For the fewest moves: the smallest pod that is enough, or else the largest.
