@@ -154,6 +154,22 @@ async def test_freed_room_is_kept_for_its_pod_and_judged_on_it(as_one_command, t
         assert (len(report.brake.backoffs), nomination()) == (3, "")
 
 
+@virtual
+async def test_room_that_an_equal_pending_pod_takes_was_not_made_in_vain(as_one_command):
+    as_one_command(for_the_pending_pod)
+    cluster = three()
+    cluster.put(objects.pod("big", None, "9"), objects.pod("twin", None, "9"))
+    async with process(cluster, allow_directing=True) as executor:
+        await asyncio.sleep(1)
+        report, task = start(executor, run_of())
+        await eventually(lambda: len(cluster.evicted) == 3)
+        cluster.patch("Pod", "twin", {"spec": {"nodeName": "old"}})
+        await asyncio.wait_for(task, 10)
+    (settled,) = report.of(events.CommandSettled)
+    assert (settled.failure, settled.command.reservations[0].pod.name) == ("", "twin")
+    assert not (report.brake.backoffs or cluster.get("Pod", "big")["status"]["nominatedNodeName"])
+
+
 @pytest.mark.parametrize(("cpu", "evicted"), [("500m", 3), ("2", 1)])
 @virtual
 async def test_no_more_pods_go_once_another_has_taken_the_room(as_one_command, cpu, evicted):

@@ -5,7 +5,7 @@ As a method, it acts before the command's first pod goes.
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from descheduler.cluster.objects import Node
@@ -35,6 +35,7 @@ class _Open:
     evictions: dict[str, TrackedEviction] = field(default_factory=dict)  # by pod UID
     nominations: int = 0
     intruder: str = ""  # the latest other pod that was scheduled to a node with reserved room
+    taken: dict[str, Pod] = field(default_factory=dict)  # by a Pending pod's UID: who got its room
     freed: float | None = None  # when the last of its pods was gone
 
     @property
@@ -104,8 +105,28 @@ class Commands(EvictionMethod):
                 log.warning("Cannot keep new pods off %s: %s", command.empties, error)
 
     def _waiting(self, reservation: Reservation) -> Pod | None:
+        opened, own = self._reserved.get(reservation.pod.uid, (None, None))
+        if opened and own is reservation and reservation.pod.uid in opened.taken:
+            return None
         pod = self._cluster.pod(reservation.pod.key)
         return pod if pod and pod.uid == reservation.pod.uid and pod.live and not pod.node else None
+
+    def _see_binding(self, pod: Pod) -> None:
+        """The scheduler gives freed room to whichever Pending pod it tries first.
+
+        One that is at least as large has used it as well, and the next plan serves the other.
+        """
+        here = [each for each in self._reserved.values() if each[1].node == pod.node]
+        if any(reservation.pod.uid == pod.uid for _, reservation in here):
+            return
+        asks = pod.shape.spec.demand.requests
+        for opened, reservation in here:
+            needs = reservation.pod.shape.spec.demand.requests
+            if self._waiting(reservation) and all(asks.get(r, 0) >= needs[r] for r in needs):
+                opened.taken[reservation.pod.uid] = pod
+                return
+        for opened, _ in here:
+            opened.intruder = str(pod)
 
     def _has_room(self, command: Command) -> bool:
         """Whether its Pending pods will fit once its other pods have gone."""
@@ -155,10 +176,8 @@ class Commands(EvictionMethod):
     def see_pod(self, old: Pod | None, new: Pod | None) -> None:
         if self._holds:
             self._holds.see_pod(old, new)
-        if new and new.node and not (old and old.node) and new.uid not in self._reserved:
-            for opened, reservation in self._reserved.values():
-                if reservation.node == new.node:
-                    opened.intruder = str(new)
+        if new and new.node and not (old and old.node):
+            self._see_binding(new)
         # Each time that the scheduler tries the pod in vain, it clears the nomination.
         if old and new and new.uid in self._reserved and not new.state.nominated_node:
             opened, _ = self._reserved[new.uid]
@@ -205,9 +224,14 @@ class Commands(EvictionMethod):
         del self._open[id(command)]
         for reservation in command.reservations:
             self._reserved.pop(reservation.pod.uid, None)
-            if failure and self._may_nominate:
+            if (failure or opened.taken) and self._may_nominate:
                 self._chores.add(partial(self._withdraw_nomination, reservation))
         if failure and self._holds and command.empties:
             self._holds.give_back(command.empties, failure)
         if opened.begun:
+            served = tuple(
+                replace(each, pod=opened.taken.get(each.pod.uid, each.pod))
+                for each in command.reservations
+            )
+            command = replace(command, reservations=served)
             self._emit(CommandSettled(opened.run, command, failure, in_vain))
