@@ -220,3 +220,10 @@ def test_after_many_misses_one_pod_answers_for_those_like_it(monkeypatch):
     result = planned([retiring(), WEB, workload("db", ["n1"], "1")], {TAINTS: {}})
     borrowed = [r.pod.name for r in result.refusals if "as for default/web-1" in r.objection.detail]
     assert (borrowed, set(refused(result).values())) == (["web-2"], {"NoNodeFits"})
+
+
+def test_a_replacement_that_the_sample_sent_astray_may_go_in_the_same_run():
+    now, progress = snapshot([NODES, WEB]), Progress(first=snapshot(NODES))
+    assert evicted(plan(now, LEAVE, progress)) == []
+    astray = Progress(first=progress.first, missed={("default", "web-1")})
+    assert evicted(plan(now, LEAVE, astray)) == ["web-1"]

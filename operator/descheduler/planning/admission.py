@@ -55,7 +55,8 @@ class Admission:
         if not (selector.matches(node.labels) if node else not selector.requirements):
             yield Objection(Reason.OUT_OF_SCOPE, "the policy's nodeSelector leaves its node out")
         yield context.objection(pod)
-        if progress.first and getattr(progress.first.pods.get(pod.key), "uid", None) != pod.uid:
+        first = progress.first if pod.key not in progress.missed else None
+        if first and getattr(first.pods.get(pod.key), "uid", None) != pod.uid:
             yield Objection(Reason.TOO_NEW, "it was created after this run began")
         yield progress.failed.get(pod.uid)
         if progress.backoffs and not pod.state.finished:

@@ -132,6 +132,7 @@ class Progress:
     failed: Mapping[str, Objection] = field(default_factory=dict)  # by pod UID; not tried again
     halted: Mapping[int, str] = field(default_factory=dict)  # step indexes to skip, and why
     own_pod: Key | None = None
+    missed: Collection[Key] = ()  # replacements that the sample sent astray; they may go once more
 
 
 Measurements = Mapping[UsageQuery, Usage]

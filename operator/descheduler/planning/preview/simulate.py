@@ -102,10 +102,18 @@ def _run(
     while True:
         cluster = apply_plan(cluster, current, settings)
         made += current.commands
+        astray = {move.pod.key for move in current.moves if _missed(move, cluster)}
+        retried = {move.pod.key for move in current.moves}.intersection(progress.missed)
+        missed = astray.union(progress.missed) - retried
         if all(move.certainty == 1 for move in current.moves):
             return cluster, made
-        progress = replace(progress, evicted=(*progress.evicted, *current.moves))
+        progress = replace(progress, evicted=(*progress.evicted, *current.moves), missed=missed)
         current = plan(cluster.snapshot, settings, progress, cluster.usage, peers)
+
+
+def _missed(move: Move, cluster: Cluster) -> bool:
+    replacement = cluster.snapshot.pods.get(move.pod.key)
+    return move.certainty < 1 and bool(replacement and replacement.node not in move.acceptable)
 
 
 def _arrangement(cluster: Cluster, evicted: set[Key]) -> object:
