@@ -154,11 +154,12 @@ async def test_freed_room_is_kept_for_its_pod_and_judged_on_it(as_one_command, t
         assert (len(report.brake.backoffs), nomination()) == (3, "")
 
 
+@pytest.mark.parametrize("cpu", ["9", "8500m"])
 @virtual
-async def test_room_that_an_equal_pending_pod_takes_was_not_made_in_vain(as_one_command):
+async def test_room_that_another_stuck_pod_takes_was_not_made_in_vain(as_one_command, cpu):
     as_one_command(for_the_pending_pod)
     cluster = three()
-    cluster.put(objects.pod("big", None, "9"), objects.pod("twin", None, "9"))
+    cluster.put(objects.pod("big", None, "9"), objects.pod("twin", None, cpu))
     async with process(cluster, allow_directing=True) as executor:
         await asyncio.sleep(1)
         report, task = start(executor, run_of())

@@ -17,7 +17,7 @@ from descheduler.execution.methods.base import EvictionAttempt, EvictionMethod
 from descheduler.execution.methods.direct_pods import nominate
 from descheduler.execution.ports import Clock, ClusterView
 from descheduler.execution.tasks import Chores
-from descheduler.execution.tracked import Manner, TrackedEviction
+from descheduler.execution.tracked import Manner, TrackedEviction, is_unschedulable
 from descheduler.kube.client import Api
 from descheduler.planning.plan import Command, Reservation
 from descheduler.plugins.reasons import Objection, Reason
@@ -111,10 +111,11 @@ class Commands(EvictionMethod):
         pod = self._cluster.pod(reservation.pod.key)
         return pod if pod and pod.uid == reservation.pod.uid and pod.live and not pod.node else None
 
-    def _see_binding(self, pod: Pod) -> None:
+    def _see_binding(self, pod: Pod, was_stuck: bool) -> None:
         """The scheduler gives freed room to whichever Pending pod it tries first.
 
-        One that is at least as large has used it as well, and the next plan serves the other.
+        One that is at least as large, or that fitted nowhere else, has used it as well. The next
+        plan serves the other.
         """
         here = [each for each in self._reserved.values() if each[1].node == pod.node]
         if any(reservation.pod.uid == pod.uid for _, reservation in here):
@@ -122,7 +123,10 @@ class Commands(EvictionMethod):
         asks = pod.shape.spec.demand.requests
         for opened, reservation in here:
             needs = reservation.pod.shape.spec.demand.requests
-            if self._waiting(reservation) and all(asks.get(r, 0) >= needs[r] for r in needs):
+            as_large = all(asks.get(r, 0) >= needs[r] for r in needs)
+            if self._waiting(reservation) and (
+                as_large or (was_stuck and not self._has_room(opened.command))
+            ):
                 opened.taken[reservation.pod.uid] = pod
                 return
         for opened, _ in here:
@@ -177,7 +181,7 @@ class Commands(EvictionMethod):
         if self._holds:
             self._holds.see_pod(old, new)
         if new and new.node and not (old and old.node):
-            self._see_binding(new)
+            self._see_binding(new, was_stuck=is_unschedulable(old))
         # Each time that the scheduler tries the pod in vain, it clears the nomination.
         if old and new and new.uid in self._reserved and not new.state.nominated_node:
             opened, _ = self._reserved[new.uid]

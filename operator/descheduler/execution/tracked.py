@@ -112,8 +112,7 @@ class TrackedEviction:
 
     @property
     def unschedulable(self) -> bool:
-        conditions = self.replacement.state.conditions if self.replacement else ()
-        return any(c.type == "PodScheduled" and c.reason == "Unschedulable" for c in conditions)
+        return is_unschedulable(self.replacement)
 
     def claims(self, newborn: Pod) -> bool:
         """Whether a pod that has just appeared is this one's replacement."""
@@ -173,6 +172,11 @@ class TrackedEviction:
 
     def stored(self) -> StoredEviction:
         return StoredEviction(self.run.started, self.record, self.expected, self.manner, self.holds)
+
+
+def is_unschedulable(pod: Pod | None) -> bool:
+    conditions = pod.state.conditions if pod else ()
+    return any(c.type == "PodScheduled" and c.reason == "Unschedulable" for c in conditions)
 
 
 def record_of(move: Move, snapshot: Snapshot) -> Eviction:
