@@ -185,3 +185,11 @@ def test_room_is_made_for_the_smaller_pod_first_so_that_it_takes_no_other():
     running = [(0, 2), (1, 5), (2, 5), (3, 3), (3, 3)]
     given = problem([8] * 4, [*running, (NOWHERE, 8), (NOWHERE, 4)], allowed={6: [3]})
     assert [chain.transfers[-1].pod for chain in admit(given, {5: 0, 6: 0})] == [6, 5]
+
+
+def test_large_pods_that_fit_nowhere_else_do_not_hide_the_node_that_can_be_freed():
+    whole = [(node, 8) for node in range(20)]
+    small = [(node, 1) for node in (20, 21) for _ in range(4)]
+    given = problem([8] * 22, [*whole, *small, (NOWHERE, 8)])
+    (chain,) = admit(given, {28: 0})
+    assert len(chain.transfers) == 5

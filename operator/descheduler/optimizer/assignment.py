@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Assignment:
             self._movable[self.at[pod]].add(pod)
         for pod in np.flatnonzero(problem.group != ALONE).tolist():
             self._members[problem.group[pod]].append(pod)
+
+    @cached_property
+    def kinds(self) -> tuple[Floats, Ints]:
+        """The distinct sizes, and which of them each pod has."""
+        return np.unique(self.problem.sizes, axis=1, return_inverse=True)
 
     def movable(self, *nodes: int) -> Ints:
         return np.array(sorted(pod for node in nodes for pod in self._movable[node]), np.int64)

@@ -7,10 +7,11 @@ import numpy as np
 from descheduler.optimizer.cover import cheapest_cover
 from descheduler.optimizer.problem import PINNED
 from descheduler.optimizer.search import Search
-from descheduler.scheduling.arrays import NOWHERE, Floats, Ints
+from descheduler.scheduling.arrays import NOWHERE, Floats, Ints, Mask
 
 _HOSTS = 12  # how many nodes are looked at closely for one pod
 _REPAIRED_HOSTS = 3
+_ROOMIEST = 8  # how many nodes, by each measure of room, a pod's size is held against
 _STEPS, _EXTRA_MOVES = 60, 3  # of one repair
 _SMALLER = 1e-3  # among equally cheap pods, the smaller leave more room for others
 
@@ -58,7 +59,7 @@ class RoomMaker:
         """Puts a pod on the node where room for it costs the least."""
         search, mark = self.search, self.search.mark()
         cheapest, best = np.inf, NOWHERE
-        for least, node in self._hosts(pod):
+        for least, node in self._hosts(pod, self._small_enough()):
             if least >= cheapest:
                 break
             search.steps -= 1
@@ -74,7 +75,7 @@ class RoomMaker:
 
     def make_way_in_chains(self, pod: int) -> bool:
         search, mark = self.search, self.search.mark()
-        for _, node in self._hosts(pod)[:_REPAIRED_HOSTS]:
+        for _, node in self._hosts(pod, search.problem.rule != PINNED)[:_REPAIRED_HOSTS]:
             search.move(pod, node)
             if self.shed_in_chains(node):
                 return True
@@ -98,22 +99,35 @@ class RoomMaker:
         found = cheapest_cover(search.problem.sizes[:, pods], costs.clip(1e-9), needed)
         return None if found is None else pods[found]
 
-    def _hosts(self, pod: int) -> list[tuple[float, int]]:
+    def _small_enough(self) -> Mask:
+        """The pods for whose size some node has room. A larger one only looks cheap to move."""
+        search = self.search
+        free = search.free[:, search.open] / search.unit[:, None]
+        roomiest = np.argsort(-np.vstack([free, free.min(axis=0)]), kind="stable")[:, :_ROOMIEST]
+        kinds, kind_of = search.kinds
+        fits = np.zeros(kinds.shape[1], bool)
+        for room in search.free[:, search.open][:, np.unique(roomiest)].T:
+            fits |= (kinds <= room[:, None]).all(axis=0)
+        mask: Mask = fits[kind_of] & (search.problem.rule != PINNED)
+        return mask
+
+    def _hosts(self, pod: int, movers: Mask) -> list[tuple[float, int]]:
         """The nodes that could have room for the pod, after the least that this would cost."""
         search, size, found = self.search, self.search.problem.sizes[:, pod], []
-        estimates = np.where(search.permitted(pod), self._estimates(size), np.inf)
+        estimates = np.where(search.permitted(pod), self._estimates(size, movers), np.inf)
         likeliest = np.argsort(estimates, kind="stable")[:_HOSTS]
         for node in likeliest[np.isfinite(estimates[likeliest])].tolist():
-            chosen = self._cover(self._running_on(node), size - search.free[:, node])
+            pods = self._running_on(node)
+            chosen = self._cover(pods[movers[pods]], size - search.free[:, node])
             if chosen is not None:
                 cost = float(search.price_of_leaving(chosen).sum())
                 found.append((cost, float(search.bulk[chosen].sum()), node))
         return [(cost, node) for cost, _, node in sorted(found)]
 
-    def _estimates(self, size: Floats) -> Floats:
+    def _estimates(self, size: Floats, movers: Mask) -> Floats:
         """What room of this size would cost on each node, if the node's pods were all alike."""
         search, problem = self.search, self.search.problem
-        pods = np.flatnonzero((problem.rule != PINNED) & (problem.home != NOWHERE))
+        pods = np.flatnonzero(movers & (problem.home != NOWHERE))
         at, prices, count = search.at[pods], search.price_of_leaving(pods), len(search.open)
         estimates = np.zeros(count)
         for sizes, free, wanted in zip(problem.sizes[:, pods], search.free, size, strict=True):
