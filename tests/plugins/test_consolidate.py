@@ -176,3 +176,10 @@ def test_the_recheck_drops_a_move_whose_node_has_been_pinned_since():
 def test_bad_arguments_are_named(args, said):
     with pytest.raises(InvalidPolicy, match=said):
         policy({"Consolidate": args})
+
+
+def test_ordinary_pods_are_not_packed_onto_a_gpu_node():
+    gpus = {"nvidia.com/gpu": "8"}
+    cluster = [nodes(2), one_each(2), node("gpu", "96", "1000Gi", resources=gpus)]
+    cluster += workload("train", ["gpu"], container={"resources": {"requests": gpus}})
+    assert [move.landing[0] for move in consolidated(cluster).moves] == ["n"]

@@ -1,4 +1,4 @@
-"""Keeps the last node whose GPUs are all free for a pod that needs them all."""
+"""Keeps the nodes that have GPUs for the pods that need them."""
 
 import re
 
@@ -16,11 +16,31 @@ def is_accelerator(resource: str) -> bool:
     return bool(_ACCELERATOR.search(resource))
 
 
+def needless_gpu_nodes(context: Context, pod: Pod) -> Mask:
+    """The nodes with GPUs, for a pod that uses none and is not on such a node already."""
+    with_gpus, requests = context.once(_with_gpus, context), pod.shape.spec.demand.requests
+    uses_one = any(amount and is_accelerator(resource) for resource, amount in requests.items())
+    return with_gpus & (not uses_one and not with_gpus[context.home(pod)])
+
+
+def _with_gpus(context: Context) -> Mask:
+    nodes = context.sim.nodes
+    mask: Mask = np.logical_or.reduce(
+        [~nodes.every, *(nodes.allocatable(r) > 0 for r in _kinds(context))]
+    )
+    return mask
+
+
+def _kinds(context: Context) -> list[str]:
+    resources = set[str]().union(*(node.allocatable for node in context.sim.nodes.records))
+    return sorted(filter(is_accelerator, resources))
+
+
 class FreeGpuNodes:
+    """The last node whose GPUs are all free is kept for a pod that needs them all."""
+
     def __init__(self, context: Context) -> None:
-        self._context, nodes = context, context.sim.nodes
-        resources = set[str]().union(*(node.allocatable for node in nodes.records))
-        self._resources = sorted(filter(is_accelerator, resources))
+        self._context, self._resources = context, _kinds(context)
 
     def kept_from(self, pod: Pod | None, in_advance: bool = False) -> Mask:
         """The nodes that a pod is to stay off; with no pod, those that every pod is to stay off.

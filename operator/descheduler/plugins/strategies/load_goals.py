@@ -8,6 +8,7 @@ import numpy as np
 from descheduler.cluster.pods import Key, Pod
 from descheduler.plugins.context import Context
 from descheduler.plugins.goals import Goal
+from descheduler.plugins.strategies.gpus import needless_gpu_nodes
 from descheduler.plugins.strategies.removal import why_kept
 from descheduler.plugins.strategies.utilization import LoadStrategy, NodeUtilization, Percents
 from descheduler.scheduling.arrays import NOWHERE, Mask
@@ -74,7 +75,8 @@ class Emptied(Within):
         return node is not None and not why_kept(node)
 
     def destinations(self, context: Context, pod: Pod) -> Mask:
-        return super().destinations(context, pod) & ~with_every_other_replica(context, pod)
+        barred = with_every_other_replica(context, pod) | needless_gpu_nodes(context, pod)
+        return super().destinations(context, pod) & ~barred
 
     def harmless(self, context: Context, pod: Pod) -> Mask:
         return self.destinations(context, pod)

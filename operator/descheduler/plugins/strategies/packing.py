@@ -6,6 +6,7 @@ are kept off those nodes, and with neither they go wherever the scheduler puts t
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from descheduler.optimizer.orders import Trial, best_order
 from descheduler.optimizer.problem import Chain
 from descheduler.plugins.context import Context
 from descheduler.plugins.proposal import Proposal, Take
+from descheduler.plugins.strategies.gpus import needless_gpu_nodes
 from descheduler.plugins.strategies.load_goals import Emptied
 from descheduler.plugins.strategies.prices import Prices
 from descheduler.plugins.strategies.prospects import obstacles
@@ -121,7 +123,8 @@ class Packing:
         from descheduler.optimizer.emptying import empty
 
         context, aim, nodes = self._context, self._aim, self._sim.nodes
-        statement, found = Statement(context, self._transaction), []
+        statement = Statement(context, self._transaction, partial(needless_gpu_nodes, context))
+        found = []
         for node in sorted(wanted, key=lambda node: self._first[node] / aim.values[node]):
             enough = len(statement.pods) > 2 * self._moves_left()
             if not enough and self._untouched(node) and statement.add(self._tenants.on(node)):
@@ -179,7 +182,7 @@ class Packing:
     def _goals(self, leaving: list[int]) -> Callable[..., Emptied]:
         nodes, bounds = self._sim.nodes, self._aim.bounds
         avoid = NodeSet(nodes, self._gone() | nodes.mask(leaving))
-        miss = "that node is to be empty, would be too full, or has all its other replicas"
+        miss = "that node is to be empty, is too full, is for GPUs, or has all its other replicas"
 
         def goal(node: int, overfills: bool = False) -> Emptied:
             most = dict.fromkeys(bounds, np.inf) if overfills else bounds

@@ -77,24 +77,23 @@ class Statement:
         domains = [sim.nodes.domains(key).of for key in keys]
         picky = spec.preferred_nodes or spec.preferred_pods or spec.spread
         place = home if picky or sim.nodes.records[home].taints else NOWHERE
-        kind = pod.shape, place, *(int(each[home]) for each in domains)
+        barred = self._barred(pod) if self._barred else ~sim.nodes.every
+        kind = pod.shape, place, bool(barred.any()), *(int(each[home]) for each in domains)
         if kind not in self._known:
-            self._known[kind] = self._row(self._destinations(pod, home, domains))
+            self._known[kind] = self._row(self._destinations(pod, home, domains, barred))
         return self._known[kind]
 
-    def _destinations(self, pod: Pod, home: int, domains: list[Ints]) -> Mask:
+    def _destinations(self, pod: Pod, home: int, domains: list[Ints], barred: Mask) -> Mask:
         nodes, spec = self._context.sim.nodes, pod.shape.spec
-        mask = self._transaction.directable(pod)
+        mask = self._transaction.directable(pod) & ~barred
         # Within its own zone a move changes no count, so no other move can make it wrong.
         for each in domains:
             if (near := mask & (each[:-1] == each[home])).any():
                 mask = near
-        if self._barred:
-            mask = mask & ~self._barred(pod)
         # Its replicas share the row, and they may go to its node.
         if mask.any() and not _keeps_apart(pod.shape):
             usable = nodes.tolerable(spec.tolerations)[home] and not nodes.cordoned[home]
-            mask[home] = usable and nodes.allowed(spec.node_rules)[home]
+            mask[home] = usable and nodes.allowed(spec.node_rules)[home] and not barred[home]
         return mask
 
     def _row(self, mask: Mask) -> int:
