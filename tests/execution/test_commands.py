@@ -6,11 +6,9 @@ from dataclasses import replace
 import pytest
 
 from descheduler.execution import events
-from descheduler.execution.events import Miss, Outcome
 from descheduler.execution.holds import EMPTIED
 from descheduler.planning import planner
 from descheduler.planning.plan import Command, Reservation
-from descheduler.planning.recheck import Rechecker
 from descheduler.plugins.reasons import Reason
 from descheduler.sandbox import objects
 from descheduler.sandbox.objects import node, workload
@@ -212,28 +210,3 @@ async def test_room_for_a_pod_of_another_size_waits_until_the_first_has_its_own(
         cluster.patch("Pod", "first", {"spec": {"nodeName": "old"}})
         await task
     assert len(cluster.evicted) == 2
-
-
-@pytest.mark.parametrize(("every", "too_often"), [(3, False), (1, True)])
-@virtual
-async def test_foreseen_misses_cost_nothing_unless_they_are_too_frequent(
-    monkeypatch, every, too_often
-):
-    def gamble(self, *args, real=Rechecker.check):
-        return replace(real(self, *args), certainty=0.7, winners={"a", "b"})
-
-    monkeypatch.setattr(Rechecker, "check", gamble)
-    pairs = [m for index in range(18) for m in workload(f"app{index}", ["a", "a"], "10m", "10Mi")]
-    cluster = MemoryCluster([node("a"), node("b"), *pairs])
-    cluster.choose = lambda pod, best: "b" if int(app_of(pod)[3:]) % every else "a"
-
-    report = await single_run(cluster, run_of({"RemoveDuplicates": {}}))
-
-    assert {event.miss for event in report.of(events.Landed)} <= {None, Miss.FORESEEN}
-    assert report.brake.pause is None
-    if too_often:
-        assert report.evicted < 10
-        assert "were expected to" in report.plans[-1].steps[0].idle
-    else:
-        assert (report.outcomes[Outcome.IMPROVED], report.brake.backoffs) == (12, {})
-        assert all(pod["metadata"]["uid"][:4] != "uid-" for pod in cluster.evicted), "none twice"

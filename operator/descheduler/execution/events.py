@@ -159,6 +159,7 @@ class Landed(EvictionEvent):
 
     move: Move | None = None  # None for an eviction that another process made
     miss: Miss | None = None
+    risk: float = 0  # the chance that there was of a miss by the scheduler's sampling
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from descheduler.execution.tracked import (
     Stage,
     TrackedEviction,
     expectation_of,
+    is_sampled,
     record_of,
 )
 from descheduler.kube.eviction import Answer, Reply
@@ -233,6 +234,7 @@ class Mover:
             checked=checked,
             sent=self._clock.monotonic(),
             move=move,
+            sampled=is_sampled(move, snapshot, self._request.policy.settings),
             budgets=tuple(work.allowances[move.pod.uid]),
             window=pacing.window(self._state.proven, work.ceiling),
         )

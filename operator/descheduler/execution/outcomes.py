@@ -6,7 +6,7 @@ from typing import NamedTuple
 from descheduler.cluster.objects import Owner
 from descheduler.cluster.owners import Replaces, migrates
 from descheduler.cluster.pods import EVICTION_IN_PROGRESS, Pod
-from descheduler.execution.events import Eviction, Miss, Outcome
+from descheduler.execution.events import Miss, Outcome
 from descheduler.execution.tracked import Manner, Stage, TrackedEviction
 from descheduler.planning.plan import Intent, Move
 from descheduler.text import span
@@ -146,10 +146,9 @@ def _starting(tracked: TrackedEviction, new: Pod, waited: float) -> Settlement |
     return Settlement(Outcome.NOT_READY, f"its replacement {new.name} on {new.node} {problem}")
 
 
-def judge_landing(
-    record: Eviction, move: Move | None, landed: str, raced: bool
-) -> tuple[Miss, str] | None:
+def judge_landing(tracked: TrackedEviction, landed: str, raced: bool) -> tuple[Miss, str] | None:
     """None if the landing serves the goal. `raced`: the nodes in question changed meanwhile."""
+    record, move = tracked.record, tracked.move
     returned = landed == record.node
     served = landed in move.acceptable if move and move.landing else not returned
     if record.intent != Intent.MOVE or served:
@@ -160,8 +159,8 @@ def judge_landing(
     what += f" where {record.predicted} was {'chosen' if record.directed else 'predicted'}"
     if move is None:
         return Miss.RACED, what  # only the process that made the move knew the cluster then
-    if move.certainty < 1 and landed in move.winners and not move.directed:
-        chance = f"{1 - move.certainty:.0%}"
+    if tracked.sampled or (move.certainty < 1 and landed in move.winners and not move.directed):
+        chance = f"about {tracked.risk:.0%}"
         return Miss.FORESEEN, f"{what}: the scheduler samples nodes, so the chance was {chance}"
     if raced:
         return Miss.RACED, f"{what}: other pods or nodes changed before it was scheduled"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from descheduler.cluster.pods import Key
 from descheduler.execution.events import (
     Begun,
     Evicted,
@@ -40,6 +41,8 @@ class RunState:
         self.spent: dict[str, Move] = {}  # what this one did, by pod UID
         self.failed: dict[str, Refusal] = {}  # these pods are not tried again
         self.held: dict[str, Refusal] = {}  # by an incident; another step may yet move these
+        self.missed: set[Key] = set()  # replacements that the sample sent astray may go once more
+        self._second_tries: set[str] = set()  # the UIDs of those that did
         self.proven = 0  # replacements that became available
         self.confirmed: set[int] = set()  # steps whose presumed scoring a landing has borne out
         self._counts = Counter(stored.spent)
@@ -86,7 +89,10 @@ class RunState:
 
     def apply(self, event: EvictionEvent) -> None:
         match event:
-            case Begun():
+            case Begun(eviction=eviction):
+                if (key := (eviction.namespace, eviction.pod)) in self.missed:
+                    self.missed.remove(key)  # a StatefulSet's next pod has the same name
+                    self._second_tries.add(eviction.uid)
                 self.outcomes[Outcome.IN_FLIGHT.value] += 1
             case Evicted():
                 self.evicted += 1
@@ -100,8 +106,10 @@ class RunState:
                 self.proven += eviction.made and eviction.outcome in _CAME_BACK
 
     def _learn(self, move: Move, event: Landed) -> None:
-        self._misses_foreseen += 1 - move.certainty
+        self._misses_foreseen += event.risk
         self._misses_seen += event.miss == Miss.FORESEEN
+        if event.miss == Miss.FORESEEN and move.pod.uid not in self._second_tries:
+            self.missed.add((move.pod.namespace, event.eviction.replacement))
         if move.presumed and event.miss is None and event.eviction.landed in move.winners:
             self.confirmed.add(move.step.index)
         if event.miss == Miss.FORESEEN and self.misses_too_often:

@@ -189,4 +189,5 @@ class RunSupervisor:
             failed={uid: refusal.objection for uid, refusal in state.failed.items()},
             halted=dict(state.halted),
             own_pod=self._own_pod,
+            missed=frozenset(state.missed),
         )

@@ -13,11 +13,16 @@ from descheduler.execution import pacing, replicas
 from descheduler.execution.events import Eviction, RunId
 from descheduler.execution.signal import Signal
 from descheduler.planning.plan import Move
+from descheduler.planning.settings import Settings
+from descheduler.scheduling.sampling import sample_size
 
 SLOW_STOP_SECONDS = 5  # after which a pod with a long grace period is taken to be using it
 STOP_MARGIN = 15
 BROKEN_SECONDS = 30  # how long the replacement of a pod that did not work holds a place
 LONGEST_USUAL_START = 120
+# The scheduler's scan order is only estimated, so a move that the model calls safe can miss too:
+# about one in twenty did, on 300 nodes.
+LEAST_SAMPLING_RISK = 0.1
 _TROUBLES = frozenset(
     {"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}
     | {"CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError"}
@@ -76,6 +81,7 @@ class TrackedEviction:
     move: Move | None = None  # None for one that another process made
     budgets: Collection[Hashable] = ()
     window: int = 1  # the run's, as it was made
+    sampled: bool = False  # its replacement is scheduled on a sample of the nodes
     manner: Manner = Manner.UNSENT
     stage: Stage = Stage.REQUESTED
     listening: bool = False  # from now on a new pod of its owner is its replacement
@@ -96,6 +102,11 @@ class TrackedEviction:
     @property
     def key(self) -> Key:
         return self.record.namespace, self.record.pod
+
+    @property
+    def risk(self) -> float:
+        planned = 1 - self.move.certainty if self.move else 0
+        return max(planned, LEAST_SAMPLING_RISK if self.sampled else 0)
 
     @property
     def settled(self) -> bool:
@@ -177,6 +188,14 @@ class TrackedEviction:
 def is_unschedulable(pod: Pod | None) -> bool:
     conditions = pod.state.conditions if pod else ()
     return any(c.type == "PodScheduled" and c.reason == "Unschedulable" for c in conditions)
+
+
+def is_sampled(move: Move, snapshot: Snapshot, settings: Settings) -> bool:
+    """A presumed scoring is on trial, so its misses are never put down to sampling."""
+    profile, nodes = settings.scheduler_of(move.pod), len(snapshot.nodes)
+    if profile is None or move.directed or move.presumed:
+        return False
+    return sample_size(nodes, profile.percentage_of_nodes_to_score) < nodes
 
 
 def record_of(move: Move, snapshot: Snapshot) -> Eviction:

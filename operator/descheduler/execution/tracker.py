@@ -312,12 +312,13 @@ class Tracker:
             or self._cluster.node(record.predicted) is None
         )
         unforeseen = node is not None and node.created > record.time
-        miss = None if unforeseen else outcomes.judge_landing(record, tracked.move, new.node, raced)
+        miss = None if unforeseen else outcomes.judge_landing(tracked, new.node, raced)
         tracked.bounced = miss is not None
         tracked.record = structs.replace(
             record, replacement=new.name, landed=new.node, detail=miss[1] if miss else ""
         )
-        self._emit(Landed(tracked.run, tracked.record, tracked.move, miss[0] if miss else None))
+        kind = miss[0] if miss else None
+        self._emit(Landed(tracked.run, tracked.record, tracked.move, kind, tracked.risk))
 
     def _ending(self, tracked: TrackedEviction, seen: Seen, now: float) -> Settlement | None:
         ending, bounce = outcomes.judge(tracked, seen, now), None
