@@ -1,6 +1,7 @@
 """The three ways to start. Each imports only what it needs: a single run must start fast."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -99,4 +100,6 @@ def _until_signal(main: Callable[[Callable[[], None]], Coroutine[Any, Any, T]]) 
         await asyncio.wait([task])
         return None if task.cancelled() else task.result()
 
+    # Imported modules live for good, and a full collection that scans them outlasts a whole cycle.
+    gc.freeze()
     return asyncio.run(run())

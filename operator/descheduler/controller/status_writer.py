@@ -61,7 +61,7 @@ class StatusWriter(StateStore):
         # The server prunes the fields that its CRD lacks, so its own copy is the one to compare.
         self._as_stored, self._version = body.get("status"), version_of(body)
         self._overwritten = False
-        self._touched = asyncio.Event()
+        self._touched, self._awaited = asyncio.Event(), asyncio.Event()
         self._waiters: list[asyncio.Event] = []
         self._confirmed = clock.monotonic()
         self._complaint = Complaint(log, f"Policy {id.name}: cannot keep its status")
@@ -82,6 +82,7 @@ class StatusWriter(StateStore):
         """Returns when the state as it is now has been stored."""
         self._waiters.append(kept := asyncio.Event())
         self.touch()
+        self._awaited.set()
         await kept.wait()
 
     def stale_reason(self) -> str:
@@ -93,8 +94,10 @@ class StatusWriter(StateStore):
     async def loop(self) -> None:
         while True:
             self._touched.clear()
+            self._awaited.clear()
             if await self.sync():
-                await asyncio.sleep(_BETWEEN_WRITES)
+                # A run begins with a flush, and must not sit out the pause.
+                await wait(self._awaited, _BETWEEN_WRITES)
                 await wait(self._touched, _TICK)
             else:
                 await asyncio.sleep(_TICK)

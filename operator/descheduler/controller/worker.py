@@ -164,9 +164,10 @@ class Worker:
         if record is None:
             return
         self.state.open(record)
-        self._publish(RunBegan(record.id))
         began = self._clock.monotonic()
         current = self._current = _RunTask(asyncio.create_task(self._execute(policy, record)))
+        # The task is made first, so that its flush shares the write that this event causes.
+        self._publish(RunBegan(record.id))
         if self.state.revision is not revision:
             self.stop_run("the policy was changed")
         try:
