@@ -14,6 +14,7 @@ from descheduler.policy.schema import Path
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_VALUES = 200_000  # in a file, with every alias expanded
 MAX_DEPTH = 100
+_STRING_VALUES = 200  # Opening the YAML in a string takes as long as reading this many values.
 
 PLACEHOLDER = re.compile(r"\$\{[A-Za-z_][^}\n]{0,200}\}|\{\{[^}\n]{0,200}\}\}")
 UNFILLED = ("it holds an unfilled placeholder", "render the template first, or write the value")
@@ -130,6 +131,7 @@ class Document:
         block = getattr(node, "style", None) == "|"
         line = self.origin.line_of(node.start_mark.line + block)
         origin = replace(self.origin, line=line, keeps_lines=block and self.origin.keeps_lines)
+        origin.tally.values += _STRING_VALUES
         documents = parse(node.value, origin)
         self.repeats.extend(problem for document in documents for problem in document.repeats)
         return [replace(document, repeats=self.repeats) for document in documents]
