@@ -141,6 +141,9 @@ async def test_an_optional_kind_is_done_without_until_it_is_granted(cluster, mon
         assert list(cache.snapshot().quotas) == [("default", "quota")]
         assert caplog.text.count("not allowed to list resourcequotas, so a pod can be") == 1
         cluster.delete("ClusterRoleBinding", "new")
+        await until(lambda: "resourcequotas" in cache.problem)
+        assert cache.snapshot().quotas and not cache.fresh
+        monkeypatch.setattr(reflector, "_STARTING_SECONDS", 0)
         await until(lambda: cache.snapshot().unread == optional)
         assert not cache.snapshot().quotas
 

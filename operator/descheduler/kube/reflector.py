@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _CATCH_UP_SECONDS = 0.5
 _DENIED_SECONDS = 60  # between attempts at an optional kind that we may not read
+_STARTING_SECONDS = 10  # An API server that is starting denies everything until it has read RBAC.
 _FIRST_DELAY, _LONGEST_DELAY = 0.2, 5.0
 
 Listener = Callable[[Any, Any], None]  # the old record and the new; None where there is none
@@ -42,6 +43,7 @@ class Reflector:
         self._interrupted = False  # it has failed, and has not caught up since
         self._replay: asyncio.TimerHandle | None = None
         self._replay_until = 0
+        self._denied_since: float | None = None
         self.complete = False  # the table holds a whole list
         self.denied = False  # the kind is optional, and we may not read it
         self.error: UserError | None = None
@@ -72,7 +74,7 @@ class Reflector:
                 if time.monotonic() - began < _FIRST_DELAY:  # never spin on a proxy that ends it
                     await asyncio.sleep(1)
             except UserError as error:
-                if self.denied or (self.kind.optional and is_denial(error)):
+                if self.denied or (self.kind.optional and self._is_lasting_denial(error)):
                     self._go_without(error)
                     await asyncio.sleep(_DENIED_SECONDS)
                     continue
@@ -81,6 +83,14 @@ class Reflector:
                 self._fail(error)
                 await asyncio.sleep(delay * random.uniform(0.5, 1))
                 delay = min(delay * 2, _LONGEST_DELAY)
+
+    def _is_lasting_denial(self, error: UserError) -> bool:
+        """A kind that was read before is not given up at once, since it may protect pods."""
+        now = time.monotonic()
+        self._denied_since = (self._denied_since or now) if is_denial(error) else None
+        if self._denied_since is None:
+            return False
+        return not self._listed_before or now - self._denied_since >= _STARTING_SECONDS
 
     def _go_without(self, error: UserError) -> None:
         if not self.denied:
@@ -160,6 +170,7 @@ class Reflector:
             log.info("%s can now be read", self.kind.resource)
         self._current, self.heard = True, time.monotonic()
         self._interrupted = self.denied = False
+        self._denied_since = None
         self._progress.set()
 
     def _apply(self, encoding: Json, events: list[tuple[str, bytes]]) -> None:
