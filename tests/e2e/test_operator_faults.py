@@ -38,6 +38,7 @@ def hold_after_first_eviction(cluster, record, **fields):
     """The run cannot go on until `cluster.kubelets.paused` is cleared."""
     tainted(cluster, REPLICAS)
     cluster.kubelets.paused = True
+    time.sleep(1)  # A resumed run takes pods from the second in which it began for its own.
     cluster.apply(taints_policy(**fields))
     wait_for(lambda: record.deleted)
     return run_with(cluster, result="Running", evicted=1)
