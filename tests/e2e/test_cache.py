@@ -160,6 +160,9 @@ async def test_a_rotated_token_is_picked_up_at_the_first_refusal(cluster):
     async with connect(path) as api:
         with pytest.raises(ApiError, match="rejected the credentials"):
             await whoami(api)
+        token.write_text("")  # as while it is being rewritten
+        with pytest.raises(ApiError, match="rejected the credentials"):
+            await whoami(api)
         await api.headers()
         token.write_text(cluster.admin_token + "\n")
         assert await whoami(api) == "admin"

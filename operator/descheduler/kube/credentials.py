@@ -69,9 +69,10 @@ class Credentials:
         self._pem, self._valid_until = pem, valid_until
 
     def _reread_token(self) -> None:
-        """As in kubectl, the last token that we had serves while the file cannot be read."""
+        """As in kubectl, the last token serves while the file is unreadable or empty."""
         try:
-            self._token = content(self._user.token_file).decode(errors="replace")
+            token = content(self._user.token_file).decode(errors="replace")
+            self._token = token.strip() or self._token
         except UserError:
             if not self._token:
                 raise
