@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from descheduler.planning.plan import Command
 from descheduler.plugins.args import Count, Duration, Mistake, Model
+from descheduler.policy.timing import at_least_a_second
 
 
 class ApprovalWhen(Model):
@@ -38,12 +39,7 @@ class Approval(Model):
             raise Mistake("nothing waits while approval is Automatic", "add approval: Manual")
         return when
 
-    @field_validator("approval_expires_after")
-    @classmethod
-    def _leaves_time(cls, length: Duration) -> Duration:
-        if length.seconds < 1:
-            raise Mistake(f"{length!r} is too short", "use 1s or more")
-        return length
+    _leaves_time = field_validator("approval_expires_after")(at_least_a_second)
 
 
 def needing_approval(spec: Approval, commands: Sequence[Command], earlier: int) -> list[Command]:

@@ -24,6 +24,12 @@ _MACROS = {
 }
 
 
+def at_least_a_second(length: Duration) -> Duration:
+    if length.seconds < 1:
+        raise Mistake(f"{length!r} is too short", "use 1s or more")
+    return length
+
+
 class Cron(Text):
     """A schedule as a CronJob takes it."""
 
@@ -111,12 +117,7 @@ class Timing(Model):
     )
     triggers: Triggers = Field(default_factory=Triggers, description="What else starts a run.")
 
-    @field_validator("interval")
-    @classmethod
-    def _not_a_busy_loop(cls, interval: Duration) -> Duration:
-        if interval.seconds < 1:
-            raise Mistake(f"{interval!r} is too short", "use 1s or more")
-        return interval
+    _not_a_busy_loop = field_validator("interval")(at_least_a_second)
 
     @field_validator("schedule")
     @classmethod
